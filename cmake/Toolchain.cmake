@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# Finds the installed LLVM of the pinned release, and compiles with its clang.
+# Included before project().
+
+file(READ "${CMAKE_CURRENT_LIST_DIR}/../llvm/release.json" release)
+string(JSON OMP_SYNC_LLVM_VERSION GET "${release}" version)
+
+# Stop with the name of what is missing and of the package that has it.
+function(require found what package)
+  if(NOT found)
+    message(FATAL_ERROR "${what} was not found. Install the Debian package "
+      "${package} or its equivalent; `./dev build` does so itself.")
+  endif()
+endfunction()
+
+find_program(OMP_SYNC_LLVM_CONFIG NAMES llvm-config-19 llvm-config
+  DOC "llvm-config of LLVM ${OMP_SYNC_LLVM_VERSION}")
+require("${OMP_SYNC_LLVM_CONFIG}" llvm-config-19 llvm-19-dev)
+
+foreach(item version prefix bindir libdir cmakedir)
+  execute_process(COMMAND "${OMP_SYNC_LLVM_CONFIG}" --${item}
+    OUTPUT_VARIABLE llvm_${item} OUTPUT_STRIP_TRAILING_WHITESPACE)
+endforeach()
+if(NOT llvm_version VERSION_EQUAL OMP_SYNC_LLVM_VERSION)
+  set(wrong "${OMP_SYNC_LLVM_CONFIG}")
+  unset(OMP_SYNC_LLVM_CONFIG CACHE)
+  message(FATAL_ERROR "${wrong} belongs to LLVM ${llvm_version}, but "
+    "${OMP_SYNC_LLVM_VERSION} is needed. Install llvm-19-dev, or set "
+    "-DOMP_SYNC_LLVM_CONFIG to the right llvm-config.")
+endif()
+
+find_program(OMP_SYNC_CLANG clang PATHS "${llvm_bindir}" NO_DEFAULT_PATH)
+require("${OMP_SYNC_CLANG}" "clang in ${llvm_bindir}" clang-19)
+if(NOT CMAKE_CXX_COMPILER)
+  set(CMAKE_C_COMPILER "${llvm_bindir}/clang")
+  set(CMAKE_CXX_COMPILER "${llvm_bindir}/clang++")
+endif()
