@@ -70,12 +70,15 @@ add_runtime(openmp omp
 add_runtime(offload omptarget
   DEPENDS openmp-runtime
   OPTIONS
+    "-DCMAKE_PROJECT_offload_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/OffloadHeaders.cmake"
     "-DLLVM_DIR=${LLVM_DIR}"
     "-DLIBOMP_STANDALONE=${lib_dir}/libomp.so"
     "-DLIBOMP_INCLUDE_DIR=${include_dir}"
     "-DLIBOMP_OMP_TOOLS_INCLUDE_DIR=${include_dir}"
     -DLIBOMPTARGET_PLUGINS_TO_BUILD=all -DLIBOMPTARGET_OMPT_SUPPORT=ON
     -DLIBOMPTARGET_BUILD_DEVICERTL_BCLIB=OFF
+    # Where its tests look for the device library, which we do not build.
+    "-DLIBOMPTARGET_LLVM_LIBRARY_INTDIR=${stock_dir}"
     -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
     # The library finds libomp beside itself, wherever the two are moved.
     -DCMAKE_BUILD_WITH_INSTALL_RPATH=ON

@@ -1,0 +1,137 @@
+//===- Options.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Reading the settings of the mode.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ForceSync/Options.h"
+#include "ForceSync/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace llvm::omp::target::force_sync {
+
+StringRef getName(WaitKindTy Kind) {
+  if (Kind == WaitKernel)
+    return "kernel";
+  return Kind == WaitCopy ? "copy" : "nowait";
+}
+
+std::optional<bool> parseBool(StringRef Text) {
+  return StringSwitch<std::optional<bool>>(Text)
+      .CasesLower("1", "true", "on", "yes", true)
+      .CasesLower("0", "false", "off", "no", false)
+      .Default(std::nullopt);
+}
+
+static std::optional<unsigned> parseKinds(StringRef Text) {
+  unsigned Kinds = 0;
+  for (StringRef Word : split(Text, ',')) {
+    Word = Word.trim();
+    unsigned Match = 0;
+    for (WaitKindTy Kind : {WaitKernel, WaitCopy, WaitNowait})
+      if (Word.equals_insensitive(getName(Kind)))
+        Match = Kind;
+    if (!Match && !Word.empty())
+      return std::nullopt;
+    Kinds |= Match;
+  }
+  return Kinds ? std::optional(Kinds) : std::nullopt;
+}
+
+static std::optional<uint32_t> parseNumber(StringRef Text, uint32_t Max) {
+  uint32_t Number;
+  if (Text.getAsInteger(10, Number) || Number > Max)
+    return std::nullopt;
+  return Number;
+}
+
+static std::optional<double> parseSeconds(StringRef Text) {
+  double Seconds;
+  if (Text.size() > 32 ||
+      Text.find_first_not_of("0123456789.") != StringRef::npos ||
+      Text.getAsDouble(Seconds))
+    return std::nullopt;
+  return Seconds;
+}
+
+std::optional<std::string> expandLogPattern(StringRef Pattern, int Pid,
+                                            StringRef Host, int Rank) {
+  std::string Path;
+  while (!Pattern.empty()) {
+    if (Pattern.consume_front("%p"))
+      Path += std::to_string(Pid);
+    else if (Pattern.consume_front("%h"))
+      Path += Host;
+    else if (Pattern.consume_front("%r"))
+      Path += std::to_string(Rank);
+    else if (Pattern.consume_front("%%"))
+      Path += '%';
+    else if (Pattern.front() == '%')
+      return std::nullopt;
+    else {
+      Path += Pattern.front();
+      Pattern = Pattern.drop_front();
+    }
+  }
+  return Path;
+}
+
+Error OptionsTy::set(const OptionInfoTy &Option, StringRef Value) {
+  auto Reject = [&](const Twine &Reason) {
+    return createStringError("'" + printable(Value) + "': " + Reason +
+                             "expected " + Option.Accepted);
+  };
+  auto Assign = [&](auto &Field, auto Parsed) -> Error {
+    if (!Parsed)
+      return Reject("");
+    Field = *Parsed;
+    return Error::success();
+  };
+  StringRef Text = Value.trim();
+  switch (Option.Id) {
+  case OptionIdTy::Kinds:
+    return Assign(Kinds, parseKinds(Text));
+  case OptionIdTy::Sites: {
+    Expected<SiteFilterTy> Filter = SiteFilterTy::fromSetting(Text);
+    if (!Filter)
+      return Reject(toString(Filter.takeError()) + "; ");
+    Sites = std::move(*Filter);
+    return Error::success();
+  }
+  case OptionIdTy::Delay:
+    return Assign(DelayMs, parseNumber(Text, MaxDelayMs));
+  case OptionIdTy::Seed:
+    return Assign(Seed, parseNumber(Text, UINT32_MAX));
+  case OptionIdTy::Timeout:
+    return Assign(TimeoutSeconds, parseSeconds(Text));
+  case OptionIdTy::Signals:
+    return Assign(Signals, parseBool(Text));
+  case OptionIdTy::Log:
+    if (!expandLogPattern(Value, 0, "", 0))
+      return Reject("");
+    LogPattern = Value;
+    return Error::success();
+  }
+  llvm_unreachable("unknown option");
+}
+
+OptionsTy OptionsTy::fromEnvironment() {
+  OptionsTy Options;
+  for (const OptionInfoTy &Option : OptionTable) {
+    const char *Value = getenv(Option.Variable);
+    if (!Value || !*Value)
+      continue;
+    if (Error Err = Options.set(Option, Value))
+      warn(Twine("ignoring ") + Option.Variable + "=" +
+           toString(std::move(Err)));
+  }
+  return Options;
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,65 @@
+//===- SiteFilter.h ---------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The list of sites that the user has selected.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_FORCESYNC_SITEFILTER_H
+#define OMPSYNC_FORCESYNC_SITEFILTER_H
+
+#include "ForceSync/Location.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace llvm::omp::target::force_sync {
+
+class SiteFilterTy {
+public:
+  static constexpr size_t MaxFileSize = size_t{16} << 20;
+
+  /// Parses a comma list, "none" or "@path".
+  static Expected<SiteFilterTy> fromSetting(StringRef Setting);
+
+  /// Parses the text of a list file. An error names \p Path and the line.
+  static Expected<SiteFilterTy> fromFileText(StringRef Text, StringRef Path);
+
+  /// The selector that matches \p Location and nothing else. All unknown
+  /// locations share one.
+  static std::string getExactSelector(const LocationTy &Location);
+
+  bool isEmpty() const { return Selectors.empty(); }
+
+  /// Whether any selector matches, at a few lookups for each component of the
+  /// path. Remembers those that do.
+  bool match(const LocationTy &Location);
+
+  /// The selectors that have never matched, as written and in that order.
+  std::vector<StringRef> getUnmatched() const;
+
+private:
+  struct SelectorTy {
+    std::string Spelling;
+    bool HasMatched = false;
+  };
+
+  /// Returns false if \p Text is malformed.
+  bool add(StringRef Text);
+
+  std::vector<SelectorTy> Selectors;
+  StringMap<size_t> ByKey;
+  /// Absolute selectors under each of their tails. A compiler that was given
+  /// "src/a.c" records no more, and "/home/me/src/a.c" should select it.
+  StringMap<std::vector<size_t>> ByTail;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_FORCESYNC_SITEFILTER_H
