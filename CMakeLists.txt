@@ -16,3 +16,5 @@ add_compile_options(-Wall -Wextra)
 
 include(Dependencies)
 include(Runtimes)
+include(openmp/ForceSync/Sources.cmake)
+add_subdirectory(openmp/Tool)

@@ -16,6 +16,8 @@ require("${LLVM_FOUND}" "LLVM's CMake package" llvm-19-dev)
 add_library(UseLLVM INTERFACE)
 target_include_directories(UseLLVM SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_include_directories(UseLLVM INTERFACE "${PROJECT_SOURCE_DIR}/openmp")
+target_compile_definitions(UseLLVM INTERFACE
+  FORCE_SYNC_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
 if(LLVM_LINK_LLVM_DYLIB)
   set(llvm_libraries LLVM)
 else()

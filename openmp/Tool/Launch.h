@@ -1,0 +1,49 @@
+//===- Launch.h -------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Starting a command on our runtimes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_LAUNCH_H
+#define OMPSYNC_TOOL_LAUNCH_H
+
+#include "Tool/Command.h"
+
+#include <map>
+#include <optional>
+
+namespace ompsync {
+
+constexpr char LibomptargetName[] = "libomptarget.so.19.1";
+constexpr char LibompName[] = "libomp.so.5";
+
+/// The folder of our runtimes, found from the place of this program.
+Expected<std::string> findRuntimeFolder();
+
+/// Changes to the environment; a variable with no value is removed.
+using SettingsTy = std::map<std::string, std::optional<std::string>>;
+
+/// What turns the mode on and loads our runtimes, with a census in \p Census.
+Expected<SettingsTy> getModeSettings(StringRef Census);
+
+/// How to start this program from a shell: by name if the PATH finds it.
+std::string getOwnName();
+
+/// Whether --host-queues was given.
+bool wantsHostQueues();
+
+/// Starts \p Command, which is killed if this process dies. \p Prepare runs in
+/// the child first.
+Expected<int> launch(const WordsTy &Command, const SettingsTy &Settings,
+                     function_ref<void()> Prepare);
+
+/// Ends this process as \p Signal would have, with no core file of its own.
+[[noreturn]] void dieBy(int Signal);
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_LAUNCH_H

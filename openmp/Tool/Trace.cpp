@@ -1,0 +1,209 @@
+//===- Trace.cpp ----------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// omp-sync trace: merges logs into a Chrome trace. It holds one line and the
+// unfinished operations in memory, whatever the size of the logs.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ForceSync/Text.h"
+#include "Tool/Console.h"
+#include "Tool/Files.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <fstream>
+#include <map>
+#include <set>
+
+namespace ompsync {
+
+cl::SubCommand TraceCommand("trace", "Merge logs into one trace for Perfetto");
+
+static cl::opt<std::string>
+    OutputPath("o", cl::sub(TraceCommand), cl::value_desc("file"),
+               cl::desc("The trace to write; - for stdout"));
+
+namespace {
+/// Converts the events of one process.
+class ProcessTraceTy {
+public:
+  /// Pids can repeat between nodes, so \p Number stands for the process.
+  ProcessTraceTy(json::OStream &JSON, int Number, const json::Object &Header)
+      : JSON(JSON), Number(Number) {
+    std::string Name =
+        formatv("pid {0} on {1}", Header.getInteger("pid").value_or(0),
+                Header.getString("host").value_or(""));
+    if (std::optional<int64_t> Rank = Header.getInteger("rank")) {
+      Name = formatv("rank {0} ({1})", *Rank, Name);
+      emit("M", "process_sort_index", 0,
+           {{"args", json::Object{{"sort_index", *Rank}}}});
+    }
+    emit("M", "process_name", 0, {{"args", json::Object{{"name", Name}}}});
+  }
+
+  ~ProcessTraceTy() {
+    for (auto &[Id, Start] : Open)
+      emitOperation(std::move(Start), "unfinished");
+  }
+
+  void add(json::Object Entry) {
+    const int64_t Id = Entry.getInteger("id").value_or(0);
+    const std::optional<StringRef> Event = Entry.getString("event");
+    Now = std::max(Now, Entry.getInteger("time_us").value_or(0));
+    const auto Start = Open.find(Id);
+    if (Event == "start") {
+      Open[Id] = std::move(Entry);
+    } else if (Event == "end" && Start != Open.end()) {
+      Now = Entry.getInteger("time_us").value_or(Now);
+      emitOperation(std::move(Start->second),
+                    Entry.getString("status").value_or("unknown"));
+      Open.erase(Start);
+    } else if (Event == "report") {
+      const bool HasStart = Start != Open.end();
+      if (HasStart && Entry.getString("cause") != "timeout" &&
+          Entry.getBoolean("certain") == true)
+        Start->second["failed"] = true;
+      const std::string Summary =
+          Entry.getString("summary").value_or("report").str();
+      emit("i", Summary, HasStart ? getThread(Start->second) : 0,
+           {{"ts", Now},
+            {"s", HasStart ? "t" : "p"},
+            {"args", std::move(Entry)}});
+    }
+  }
+
+private:
+  static int64_t getThread(const json::Object &Start) {
+    return Start.getInteger("thread").value_or(0);
+  }
+
+  void emit(StringRef Phase, StringRef Name, int64_t Thread,
+            std::initializer_list<json::Object::KV> Fields) {
+    json::Object Event(Fields);
+    Event["ph"] = Phase;
+    Event["name"] = Name;
+    Event["pid"] = Number;
+    Event["tid"] = Thread;
+    JSON.value(std::move(Event));
+  }
+
+  void emitOperation(json::Object Start, StringRef Status) {
+    const int64_t Thread = getThread(Start),
+                  Begin = Start.getInteger("time_us").value_or(Now);
+    if (Threads.insert(Thread).second)
+      emit("M", "thread_name", Thread,
+           {{"args", json::Object{{"name", formatv("thread {0}", Thread)}}}});
+    // An operation that a signal killed has a report but no end.
+    if (Start.erase("failed") && Status == "unfinished")
+      Status = "failed";
+    std::string Name = Status == "ok" ? "" : Status.upper() + ": ";
+    Name += Start.getString("kind").value_or("operation");
+    if (std::optional<StringRef> Variable = Start.getString("variable"))
+      Name += " " + Variable->str();
+    if (std::optional<StringRef> File = Start.getString("file"))
+      Name += formatv(" {0}:{1}", sys::path::filename(*File),
+                      Start.getInteger("line").value_or(0));
+    const std::string Id =
+        formatv("{0}.{1}", Number, Start.getInteger("id").value_or(0));
+    const bool IsSynchronized = Start.getBoolean("synchronized") != false;
+    for (StringRef Key : {"event", "time_us", "thread"})
+      Start.erase(Key);
+    Start["status"] = Status;
+    const int64_t End = std::max(Now, Begin + 1);
+    if (IsSynchronized)
+      return emit("X", Name, Thread,
+                  {{"cat", Status},
+                   {"ts", Begin},
+                   {"dur", End - Begin},
+                   {"args", std::move(Start)}});
+    // Queued operations overlap, which the slices of a thread must not.
+    emit("b", Name, Thread,
+         {{"cat", Status},
+          {"id2", json::Object{{"local", Id}}},
+          {"ts", Begin},
+          {"args", std::move(Start)}});
+    emit("e", Name, Thread,
+         {{"cat", Status}, {"id2", json::Object{{"local", Id}}}, {"ts", End}});
+  }
+
+  json::OStream &JSON;
+  const int Number;
+  int64_t Now = 0;
+  std::map<int64_t, json::Object> Open;
+  std::set<int64_t> Threads;
+};
+} // namespace
+
+static Error convert(const std::string &Path, json::OStream &JSON,
+                     int &NumProcesses) {
+  constexpr int LatestVersion = 1;
+  std::ifstream Log(Path);
+  if (!Log || sys::fs::is_directory(Path))
+    return fileError("read", Path,
+                     Log ? make_error_code(std::errc::is_a_directory)
+                         : errnoAsErrorCode());
+  std::optional<ProcessTraceTy> Process;
+  std::string Text;
+  for (uint64_t Number = 1; std::getline(Log, Text); ++Number) {
+    auto Place = [&] {
+      return formatv("{0}:{1}: ", rt::printable(Path), Number).str();
+    };
+    StringRef Line = StringRef(Text).trim();
+    Line.consume_front("\xEF\xBB\xBF");
+    if (Line.empty())
+      continue;
+    std::optional<json::Object> Entry = parseObject(Line);
+    if (!Entry && Log.eof() && (Process || Line.starts_with("{\"event\""))) {
+      printWarning(Place() + "the last line was cut off, and is left out");
+    } else if (Entry && Entry->getString("event") == "process") {
+      if (Entry->getInteger("version") != LatestVersion)
+        return createStringError(
+            Place() + "this log's version needs a later release of omp-sync");
+      Process.emplace(JSON, ++NumProcesses, *Entry);
+    } else if (!Process) {
+      return createStringError(
+          Place() + "this is not a log; write one with `omp-sync run --log`");
+    } else if (Entry) {
+      Process->add(std::move(*Entry));
+    } else {
+      printWarning(Place() + "this line is not a JSON object, and is left out");
+    }
+  }
+  if (!Process)
+    printWarning(quote(Path) + " is empty");
+  return Error::success();
+}
+
+Expected<int> traceMain(const WordsTy &Logs) {
+  if (Logs.empty() || OutputPath.empty())
+    return createStringError("name the logs and the output, as in `omp-sync "
+                             "trace ops.jsonl -o trace.json`");
+  for (const std::string &Log : Logs)
+    if (sys::fs::equivalent(Log, OutputPath))
+      return createStringError("-o would overwrite the log " + quote(Log));
+  Error Err = writeFile(OutputPath, [&](raw_ostream &OS) {
+    json::OStream JSON(OS);
+    Error Result = Error::success();
+    int NumProcesses = 0;
+    JSON.object([&] {
+      JSON.attributeArray("traceEvents", [&] {
+        for (const std::string &Log : Logs)
+          if (!Result)
+            Result = convert(Log, JSON, NumProcesses);
+      });
+    });
+    OS << '\n';
+    return Result;
+  });
+  if (Err)
+    return std::move(Err);
+  return 0;
+}
+
+} // namespace ompsync

@@ -1,0 +1,203 @@
+//===- Verdict.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Telling the result of a search.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Verdict.h"
+#include "ForceSync/LineFile.h"
+#include "ForceSync/Text.h"
+#include "Tool/Binary.h"
+#include "Tool/Console.h"
+#include "Tool/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ompsync {
+
+static StringRef getName(VerdictTy Verdict) {
+  switch (Verdict) {
+  case VerdictTy::Found:
+    return "found";
+  case VerdictTy::NotReproduced:
+    return "not-reproduced";
+  case VerdictTy::FailsSynchronized:
+    return "fails-synchronized";
+  case VerdictTy::Inconclusive:
+    return "inconclusive";
+  }
+  llvm_unreachable("unknown verdict");
+}
+
+static std::string getPlace(const SiteInfoTy &Site) {
+  if (!Site.isKnown())
+    return "code without line tables in " + quote(Site.Module) + ":";
+  return formatv("{0}:{1}:{2}:",
+                 rt::printable(findSource(Site.File, Site.Module), SIZE_MAX),
+                 Site.Line, Site.Column);
+}
+
+/// Prints the site's line, its continuations, and one more.
+static void printSource(const SiteInfoTy &Site) {
+  const auto Source = readFile(findSource(Site.File, Site.Module));
+  unsigned Number = 0, Last = Site.Line + 1;
+  for (StringRef Line : split(Source->getBuffer().rtrim(), '\n')) {
+    if (++Number < Site.Line)
+      continue;
+    if (Number > Last || Source->getBuffer().empty())
+      break;
+    Line = Line.rtrim();
+    Last += Line.ends_with("\\") || Line.ends_with("&");
+    outs() << formatv("{0,5} | ", Number)
+           << rt::printable(join(split(Line, '\t'), "    ")) << '\n';
+  }
+}
+
+static void printSite(const SiteInfoTy &Site, bool DoPluginWaitsSuffice) {
+  colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site);
+  outs() << " waiting here makes the failure go away\n";
+  printSource(Site);
+  if (DoPluginWaitsSuffice)
+    return;
+  if (Site.IsCall)
+    outs() << "  Add a taskwait before what this call copies is used or "
+              "changed, or order the\n"
+              "  two with a depend object, or call the blocking routine.\n";
+  else
+    outs() << "  Add a taskwait before its data is used or goes out of scope, "
+              "or order it with\n"
+              "  depend clauses, or drop nowait.\n";
+}
+
+static void printFound(const ResultTy &Result, const JournalTy &Journal) {
+  const FindingTy &Finding = Result.Finding;
+  const bool IsOne = Finding.Sites.size() == 1;
+  for (unsigned Number : Finding.Sites)
+    printSite(Journal.getSites()[Number], Finding.DoPluginWaitsSuffice);
+  outs() << formatv(
+      "With a wait at {0} and at none of the other {1}, it passed {2} in a\n"
+      "row; with {3} deferred it failed ({4}). Evidence, not proof.\n",
+      IsOne ? "this site" : "these sites",
+      Journal.getSites().size() - Finding.Sites.size(),
+      countOf(Finding.NumConfirmations, "run"), IsOne ? "this site" : "any one",
+      Result.Failure);
+  if (Finding.DoPluginWaitsSuffice)
+    outs()
+        << "Plugin waits alone remove the failure, with every nowait still "
+           "deferred. That\n"
+           "points at the runtime or the driver, not at a missing taskwait.\n";
+}
+
+/// Prints the first report in the failing run's stderr, if there is one.
+static void printReport(const JournalTy &Journal) {
+  const auto Errors = readFile(Journal.getPath("failing.stderr"));
+  const StringRef Text = Errors->getBuffer();
+  const size_t Summary = Text.find("\nSUMMARY: force-sync: ");
+  const size_t Heading = Text.take_front(Summary).rfind("== force-sync: ");
+  if (Summary == StringRef::npos || Heading == StringRef::npos)
+    return;
+  for (StringRef Line : split(Text.slice(Text.rfind('\n', Heading) + 1,
+                                         Text.find('\n', Summary + 1)),
+                              '\n'))
+    outs() << rt::Printable{Line, SIZE_MAX} << '\n';
+}
+
+static void printNarrowed(const FindingTy &Finding, const JournalTy &Journal) {
+  constexpr size_t MaxListed = 16;
+  outs()
+      << "The failure is too rare for the run budget, so no line is blamed.\n";
+  for (unsigned Number : Finding.Sites)
+    outs() << "  " << getPlace(Journal.getSites()[Number])
+           << " a candidate, not confirmed\n";
+  outs() << "Narrowed down to " << Finding.Suspects.size() << " of "
+         << countOf(Journal.getSites().size(), "site") << ":\n";
+  for (unsigned Number : ArrayRef(Finding.Suspects).take_front(MaxListed))
+    outs() << "  " << getPlace(Journal.getSites()[Number]) << '\n';
+  if (Finding.Suspects.size() > MaxListed)
+    outs() << "  and " << Finding.Suspects.size() - MaxListed << " more\n";
+  outs() << "Go on with --resume and a larger --max-runs.\n";
+}
+
+static std::string getCommand(const JournalTy &Journal, StringRef Name) {
+  return readFile(Journal.getPath(Name + ".command"))
+      ->getBuffer()
+      .rtrim()
+      .str();
+}
+
+void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
+  const VerdictTy Verdict = Result.Finding.Verdict;
+  colored(outs(), Verdict == VerdictTy::Found ? raw_ostream::GREEN
+                                              : raw_ostream::YELLOW)
+      << getName(Verdict);
+  outs() << " after " << countOf(Result.NumRuns, "run") << '\n';
+  switch (Verdict) {
+  case VerdictTy::Found:
+    printFound(Result, Journal);
+    break;
+  case VerdictTy::NotReproduced:
+    outs() << "It never failed, even with each nowait delayed by "
+           << Result.Finding.MaxDelayMs
+           << " ms, so no line is\nblamed. If it exits 0 with wrong numbers, "
+              "add --compare, --fail-pattern or\n"
+              "--check. If the race is slower than that, raise --max-delay.\n";
+    break;
+  case VerdictTy::FailsSynchronized:
+    outs() << "It fails with everything synchronized (" << Result.Failure
+           << "),\nso a missing wait is not the cause.\n";
+    printReport(Journal);
+    break;
+  case VerdictTy::Inconclusive:
+    printNarrowed(Result.Finding, Journal);
+    break;
+  }
+  for (StringRef Name : {"failing", "passing"})
+    if (std::string Command = getCommand(Journal, Name); !Command.empty())
+      outs() << "A " << Name << " run is kept in "
+             << quote(joinPath(Journal.getFolder(), Name))
+             << ".{stdout,stderr}; repeat it with\n  " << Command << '\n';
+}
+
+static json::Array listSites(const SiteSetTy &Numbers,
+                             const JournalTy &Journal) {
+  json::Array List;
+  for (unsigned Number : Numbers) {
+    const SiteInfoTy &Site = Journal.getSites()[Number];
+    const std::string File =
+        Site.isKnown() ? findSource(Site.File, Site.Module) : "";
+    List.push_back(
+        json::Object{{"file", json::isUTF8(File) ? File : json::fixUTF8(File)},
+                     {"line", Site.Line},
+                     {"column", Site.Column},
+                     {"function", Site.Function},
+                     {"nowait", Site.IsNowait},
+                     {"selector", Site.Selector}});
+  }
+  return List;
+}
+
+std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
+  const FindingTy &Finding = Result.Finding;
+  const bool IsFound = Finding.Verdict == VerdictTy::Found;
+  json::Object Object{
+      {"version", 1},
+      {"verdict", getName(Finding.Verdict)},
+      {"sites", listSites(IsFound ? Finding.Sites : SiteSetTy(), Journal)},
+      {"suspects", listSites(Finding.Suspects, Journal)},
+      {"runs", Result.NumRuns},
+      {"total_sites", Journal.getSites().size()},
+      {"plugin_waits_suffice", Finding.DoPluginWaitsSuffice},
+      {"failure", rt::toJSONText(Result.Failure)},
+      {"work_dir", rt::toJSONText(Journal.getFolder())}};
+  for (StringRef Name : {"failing", "passing"})
+    if (std::string Command = getCommand(Journal, Name); !Command.empty())
+      Object[(Name + "_command").str()] = std::move(Command);
+  return formatv("{0:2}\n", json::Value(std::move(Object)));
+}
+
+} // namespace ompsync
