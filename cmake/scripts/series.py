@@ -34,6 +34,11 @@ def git(tree: Path, *arguments: Word) -> str:
     ).strip()
 
 
+def clone_pristine(tree: Path, scratch: Path) -> Path:
+    git(tree, "clone", "--shared", "--branch", BASE, ".", scratch / "tree")
+    return scratch / "tree"
+
+
 def patch_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.patch"))
 
@@ -110,8 +115,7 @@ class Tree:
             return
         say(f"Applying {len(patch_files(self.patches))} patches")
         with tempfile.TemporaryDirectory() as scratch:
-            work = Path(scratch) / "tree"
-            git(self.path, "clone", "--shared", "--branch", BASE, ".", work)
+            work = clone_pristine(self.path, Path(scratch))
             for patch in patch_files(self.patches):
                 apply_patch(work, patch)
             git(self.path, "fetch", work, "HEAD")

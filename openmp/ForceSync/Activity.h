@@ -16,6 +16,7 @@
 #include "ForceSync/Published.h"
 #include "ForceSync/Registry.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <array>

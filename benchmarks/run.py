@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Measure the mode on the host device, beside the stock runtime."""
+
+import argparse
+import re
+import statistics
+from pathlib import Path
+
+import offload_compiler
+from common import Word, run, run_main
+
+HERE = Path(__file__).resolve().parent
+MODE = "LIBOMPTARGET_FORCE_SYNCHRONIZE"
+OPERATIONS_IN_A_REGION = 3
+Settings = dict[str, str]
+
+
+def count_instructions(settings: Settings) -> float:
+    """For one region: the difference of two runs takes out the start-up."""
+
+    def total(regions: int) -> int:
+        run(
+            "valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out",
+            "./region", str(regions), env=settings,
+        )
+        text = Path("callgrind.out").read_text()
+        return int(re.findall(r"^summary: (\d+)", text, re.MULTILINE)[0])
+
+    return (total(11_000) - total(1_000)) / 10_000
+
+
+def time_regions(setups: dict[str, Settings], threads: int) -> dict[str, float]:
+    """Medians of interleaved runs, so that all meet the same noise."""
+    times: dict[str, list[float]] = {name: [] for name in setups}
+    for _ in range(9):
+        for name, settings in setups.items():
+            output = run("./region", str(200_000 // threads), str(threads), env=settings)
+            times[name].append(float(output))
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def measure_memory(settings: Settings, operations: int) -> int:
+    regions = str(operations // OPERATIONS_IN_A_REGION)
+    run("time", "-f%M", "-opeak", "./region", regions, env=settings)
+    return int(Path("peak").read_text())
+
+
+def print_row(*cells: Word) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_ratios(label: str, values: dict[str, float], digits: int) -> None:
+    stock = values["stock"]
+    print_row(label, *(f"{v:,.{digits}f} ({v / stock:.2f})" for v in values.values()))
+
+
+def compare_with_stock(setups: dict[str, Settings]) -> None:
+    print_row("One region (ratio to stock)", *setups)
+    print_row(*["---"] * (len(setups) + 1))
+    counts = {name: count_instructions(s) for name, s in setups.items()}
+    print_ratios("instructions", counts, 0)
+    for threads in (1, 8):
+        print_ratios(f"µs, threads: {threads}", time_regions(setups, threads), 2)
+    for millions in (1, 10):
+        peaks = (measure_memory(s, millions * 10**6) for s in setups.values())
+        print_row(f"peak KiB, {millions} million operations", *(f"{p:,}" for p in peaks))
+
+
+def compare_site_lists(on: Settings) -> None:
+    for count in (1, 10_000):
+        others = "".join(f"other{n}.c:{n}\n" for n in range(1, count))
+        Path("sites").write_text(others + "region.c\n")
+        instructions = count_instructions({**on, f"{MODE}_SITES": "@sites"})
+        print(f"{count:,} sites listed: {instructions:,.0f} instructions")
+
+
+def compare_waits(off: Settings, on: Settings) -> None:
+    for name, settings in (("off", off), ("on", on)):
+        output = run("./waits", env={**settings, "LIBOMPTARGET_HOST_QUEUES": "1"})
+        Path(f"waits-{name}.txt").write_text(output)
+        print(f"\nHost queues, mode {name} (what, bytes, µs):\n{output}", end="")
+    run("gnuplot", HERE / "waits.gnuplot")
+    print(f"\nThe plot is in {Path('waits.svg').resolve()}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("clang")
+    parser.add_argument("triple")
+    options = parser.parse_args()
+    flags = offload_compiler.host_flags(options.build, options.triple)
+    for name in ("region", "waits"):
+        source = HERE / f"{name}.c"
+        run(options.clang, "-O2", "-gline-tables-only", *flags, source, "-o", name)
+    base = {"OMP_TARGET_OFFLOAD": "mandatory", MODE: "0"}
+    stock = {**base, "LD_LIBRARY_PATH": f"{options.build}/stock"}
+    off = {**base, "LD_LIBRARY_PATH": f"{options.build}/lib"}
+    on = {**off, MODE: "1"}
+    compare_with_stock({"stock": stock, "mode off": off, "mode on": on})
+    print()
+    compare_site_lists(on)
+    compare_waits(off, on)
+
+
+if __name__ == "__main__":
+    run_main(main)

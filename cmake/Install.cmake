@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# A prefix that can be moved, and packages of it. The runtimes go in a folder
+# that no loader searches, so they shadow nothing until they are asked for.
+
+set(runtime_folder lib/omp-sync)
+set_target_properties(omp-sync PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS omp-sync RUNTIME DESTINATION bin)
+install(TARGETS omp-sync-audit LIBRARY DESTINATION ${runtime_folder})
+install(PROGRAMS "${lib_dir}/libomptarget.so.19.1" "${lib_dir}/libomp.so.5"
+  "${lib_dir}/libomp.so" DESTINATION ${runtime_folder})
+install(FILES docs/omp-sync.1 DESTINATION share/man/man1)
+install(FILES cmake/modulefile.lua DESTINATION share/modulefiles/omp-sync
+  RENAME ${PROJECT_VERSION}.lua)
+install(FILES README.md LICENSE.TXT DESTINATION share/doc/omp-sync)
+install(DIRECTORY docs examples DESTINATION share/doc/omp-sync
+  PATTERN CMakeLists.txt EXCLUDE PATTERN demo EXCLUDE PATTERN "*.1" EXCLUDE)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "omp-sync maintainers")
+set(CPACK_PACKAGE_FILE_NAME "omp-sync-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Drop-in libomptarget and libomp that finish each operation before the program
+goes on and name the one that fails, and a tool that finds a missing wait.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# For llvm-symbolizer, which is run and not linked.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS llvm-19)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Pack the GPU checks for a node that has no compiler and no network."""
+
+import argparse
+import os
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import offload_compiler
+from common import ROOT, Failure, fresh_directory, run, run_main, say
+
+NAME = "omp-sync-gpu-checks"
+SOURCES = (
+    "test/gpu/correct.c",
+    "test/gpu/reduction.c",
+    "test/gpu/interop.c",
+    "test/races/fault_blamed_on_copy.c",
+    "test/races/dropped_taskwait.c",
+    "test/races/memcpy_async_unwaited.c",
+    "test/races/scope_ends_early.cpp",
+    "benchmarks/region.c",
+    "benchmarks/waits.c",
+)
+RUNTIMES = ("libomptarget.so.19.1", "libomp.so.5", "libomp.so", "libomp-sync-audit.so")
+# These must match the node's own dynamic linker.
+GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
+
+
+def read_cache(build: Path, name: str) -> str:
+    cache = (build / "CMakeCache.txt").read_text()
+    return str(re.findall(rf"(?m)^{name}:\w+=(.*)$", cache)[0])
+
+
+def add_binaries(build: Path, llvm_bin: Path, bundle: Path) -> None:
+    bin_folder, lib = fresh_directory(bundle / "bin"), fresh_directory(bundle / "lib")
+    for program in (build / "bin" / "omp-sync", llvm_bin / "llvm-symbolizer"):
+        shutil.copy(program, bin_folder)
+    for name in RUNTIMES:
+        shutil.copy(build / "lib" / name, lib, follow_symlinks=False)
+    listing = run("ldd", *bin_folder.iterdir(), lib / RUNTIMES[0])
+    for name, path in re.findall(r"(?m)^\s+(\S+) => (.*) \(0x", listing):
+        if not GLIBC.match(name) and not (lib / name).exists():
+            shutil.copy(path, lib / name)
+
+
+def add_programs(llvm_bin: Path, flags: dict[str, list[str]], bundle: Path) -> None:
+    sources = fresh_directory(bundle / "src")
+    for source in SOURCES:
+        shutil.copy(ROOT / source, sources)
+    for device in flags:
+        fresh_directory(bundle / device)
+
+    def compile_one(device: str, source: Path) -> None:
+        compiler = llvm_bin / ("clang++" if source.suffix == ".cpp" else "clang")
+        run(
+            compiler, *flags[device], f"-fdebug-prefix-map={bundle}=.",
+            f"src/{source.name}", "-o", f"{device}/{source.stem}", cwd=bundle,
+        )
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        jobs = [pool.submit(compile_one, d, s) for d in flags for s in sources.iterdir()]
+    for job in jobs:
+        job.result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("archs", nargs="*", default=["sm_90"], metavar="ARCH")
+    parser.add_argument("--into", type=Path, help="default: the build folder")
+    options = parser.parse_args()
+    build: Path = options.build.resolve()
+    toolkit = offload_compiler.find_cuda()
+    if not toolkit:
+        raise Failure("no CUDA toolkit was found; install one, or set CUDA_HOME.")
+    known = sorted(p.stem.split("-")[-1] for p in build.glob("stock/*-nvptx-*.bc"))
+    if unknown := set(options.archs) - set(known):
+        raise Failure(f"clang 19 has no {min(unknown)}; it has {', '.join(known)}.")
+
+    llvm_bin = Path(read_cache(build, "OMP_SYNC_CLANG")).parent
+    triple = run(llvm_bin / "clang", "-dumpmachine").strip()
+    into: Path = (options.into or build).resolve()
+    work = fresh_directory(into / f"{NAME}.partial")
+    bundle = fresh_directory(work / NAME)
+    say(f"Building the programs for {', '.join(options.archs)} and for the host")
+    add_binaries(build, llvm_bin, bundle)
+    flags = {
+        "gpu": offload_compiler.cuda_flags(build, toolkit, options.archs),
+        "host": ["-g", "-O1", *offload_compiler.host_flags(build, triple)],
+    }
+    add_programs(llvm_bin, flags, bundle)
+    shutil.copy(ROOT / "test" / "gpu" / "run-checks", bundle)
+    shutil.copy(ROOT / "LICENSE.TXT", bundle)
+
+    say("Compressing")
+    archive = f"{NAME}.tar.xz"
+    run(
+        "tar", "--create", "--owner=0", "--group=0", "--file", archive,
+        "--use-compress-program=xz -T0 --x86 --lzma2=preset=1", NAME, cwd=work,
+    )
+    result = (work / archive).replace(into / archive)
+    shutil.rmtree(work)
+    say(f"Wrote {result} ({result.stat().st_size / 2**20:.1f} MiB)")
+
+
+if __name__ == "__main__":
+    run_main(main)

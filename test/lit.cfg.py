@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Our suite. Its programs link against the stock runtime and run on ours."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import lit.formats
+import offload_compiler
+
+config.name = config.suite
+config.suffixes = [".c", ".cpp", ".test"]
+config.excludes = ["Inputs", "cuda-double", "unit", "upstream"]
+config.test_source_root = f"{config.project}/test"
+config.test_exec_root = f"{config.build}/test/output"
+# Each test starts in an empty folder of its own.
+config.test_format = lit.formats.ShTest(
+    execute_external=True,
+    preamble_commands=["rm -rf %t.d && mkdir %t.d && cd %t.d && ulimit -S -c 0"],
+)
+
+lib, stock = f"{config.build}/lib", f"{config.build}/stock"
+double = f"{config.build}/test/cuda-double"
+config.environment.update(
+    PATH=os.pathsep.join([
+        f"{config.build}/bin", f"{config.test_source_root}/Inputs", config.llvm_bin,
+        os.path.dirname(sys.executable), os.environ["PATH"],
+    ]),
+    LD_LIBRARY_PATH=lib,
+    # Without this, a program that found no device would pass on the host.
+    OMP_TARGET_OFFLOAD="mandatory",
+    OMP_WAIT_POLICY="passive",
+    PYTHONDONTWRITEBYTECODE="1",
+    # Open MPI stays on this machine, and off its other interfaces.
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_osc="sm,pt2pt",
+    OMPI_MCA_btl_vader_single_copy_mechanism="none",
+    OMPI_MCA_oob_tcp_if_include="lo",
+    PMIX_MCA_ptl_tcp_if_include="lo",
+    OMPI_MCA_plm="isolated",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+    OMPI_MCA_mpi_yield_when_idle="1",
+    OMPI_MCA_odls_base_sigkill_timeout="0",
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+)
+
+host = " ".join(offload_compiler.host_flags(config.build, config.triple))
+config.substitutions += [
+    ("%FS", "LIBOMPTARGET_FORCE_SYNCHRONIZE"),
+    ("%on", "env LIBOMPTARGET_FORCE_SYNCHRONIZE=1"),
+    ("%queues", "env LIBOMPTARGET_HOST_QUEUES=1"),
+    ("%double", f"env LD_LIBRARY_PATH={lib}:{double}"),
+    ("%{double}", double),
+    ("%{stock}", stock),
+    ("%{build}", config.build),
+    ("%{project}", config.project),
+    ("%{tests}", config.test_source_root),
+    ("%{inputs}", f"{config.test_source_root}/Inputs"),
+    ("%{python}", sys.executable),
+    ("%cc", f"clang -g -O1 {host}"),
+    ("%cxx", f"clang++ -g -O1 {host}"),
+]
+
+if toolkit := offload_compiler.find_cuda():
+    config.available_features.add("cuda-toolkit")
+
+    def add_compiler(name, arch):
+        flags = offload_compiler.cuda_flags(config.build, toolkit, [arch])
+        config.substitutions.append((name, " ".join(["clang", *flags])))
+
+    add_compiler("%cudacc", "sm_90")
+    probe = subprocess.run(
+        [f"{config.llvm_bin}/nvptx-arch"], capture_output=True, text=True
+    )
+    if probe.returncode == 0 and probe.stdout.startswith("sm_"):
+        config.available_features.add("nvidia-gpu")
+        add_compiler("%gpucc", probe.stdout.split()[0])
+
+if shutil.which("mpirun") and shutil.which("mpicc"):
+    config.available_features.add("mpi")
+    mpi = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
+    config.substitutions.append(("%mpicc", f"clang -g -O1 {host} {' '.join(mpi)}"))
+
+for tool in ("cpack", "dpkg-shlibdeps", "clang-format-19"):
+    if shutil.which(tool):
+        config.available_features.add(tool)
+
+# A hang is a failure, where lit has the means to end a test.
+if lit_config.maxIndividualTestTimeIsSupported[0]:
+    lit_config.maxIndividualTestTime = 600

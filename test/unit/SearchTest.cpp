@@ -1,0 +1,154 @@
+//===- SearchTest.cpp -----------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The search, against simulated programs.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Search.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <gtest/gtest.h>
+#include <random>
+
+using namespace ompsync;
+
+namespace {
+struct SimulationTy {
+  unsigned NumSites = 128;
+  /// It can fail if all the sites of any one of these are deferred.
+  std::vector<SiteSetTy> Races;
+  double Rate = 1, UnrelatedRate = 0;
+  uint32_t NeededDelayMs = 0;
+  bool IsPluginRace = false;
+  unsigned Budget = 300;
+  /// With the run that collects the sites.
+  unsigned NumRuns = 1;
+
+  FindingTy run(unsigned Seed = 0) {
+    std::mt19937 Random(Seed);
+    auto Happens = [&](double Chance) {
+      return std::bernoulli_distribution(Chance)(Random);
+    };
+    return search(
+        NumSites, 1000, [&](const TrialTy &Trial, const ProgressTy &) {
+          if (NumRuns == Budget)
+            return OutcomeTy::NotRun;
+          ++NumRuns;
+          const bool IsOpen = llvm::any_of(Races, [&](const SiteSetTy &Race) {
+            return Trial.HasOnlyPluginWaits
+                       ? !IsPluginRace
+                       : std::includes(Trial.Deferred.begin(),
+                                       Trial.Deferred.end(), Race.begin(),
+                                       Race.end());
+          });
+          const bool Races = IsOpen &&
+                             Trial.Provocation.DelayMs >= NeededDelayMs &&
+                             Happens(Rate);
+          return Races || Happens(UnrelatedRate) ? OutcomeTy::Fail
+                                                 : OutcomeTy::Pass;
+        });
+  }
+};
+} // namespace
+
+static SimulationTy withRaces(std::vector<SiteSetTy> Races) {
+  SimulationTy Simulation;
+  Simulation.Races = std::move(Races);
+  return Simulation;
+}
+
+/// The most runs that one missing wait takes, wherever it is.
+static unsigned getWorstRuns(unsigned NumSites, uint32_t NeededDelayMs) {
+  unsigned Worst = 0;
+  for (unsigned Guilty = 0; Guilty < NumSites; ++Guilty) {
+    SimulationTy Simulation = withRaces({{Guilty}});
+    Simulation.NumSites = NumSites;
+    Simulation.NeededDelayMs = NeededDelayMs;
+    const FindingTy Finding = Simulation.run();
+    EXPECT_TRUE(Finding.Verdict == VerdictTy::Found &&
+                Finding.Sites == SiteSetTy{Guilty} &&
+                !Finding.DoPluginWaitsSuffice);
+    Worst = std::max(Worst, Simulation.NumRuns);
+  }
+  printf("%u sites, shows from %u ms: at most %u runs\n", NumSites,
+         NeededDelayMs, Worst);
+  return Worst;
+}
+
+TEST(Search, RunsGrowWithTheLogarithm) {
+  getWorstRuns(1, 0);
+  const unsigned Runs = getWorstRuns(128, 0);
+  EXPECT_LE(Runs, 40U);
+  EXPECT_LE(getWorstRuns(1280, 0), Runs + 8);
+}
+
+TEST(Search, RaisesTheDelayUntilTheRaceShows) {
+  EXPECT_LE(getWorstRuns(128, 900), 40U);
+}
+
+TEST(Search, FindsSeveralMissingWaits) {
+  EXPECT_EQ(withRaces({{3}, {100}}).run().Sites, (SiteSetTy{3, 100}));
+  EXPECT_EQ(withRaces({{0}, {64}, {65}}).run().Sites, (SiteSetTy{0, 64, 65}));
+}
+
+TEST(Search, NamesOneOfTwoSitesThatRaceOnlyTogether) {
+  EXPECT_EQ(withRaces({{10, 90}}).run().Sites, SiteSetTy{10});
+}
+
+TEST(Search, DropsAWaitThatAnotherMakesNeedless) {
+  EXPECT_EQ(withRaces({{10, 20}, {20, 90}}).run().Sites, SiteSetTy{20});
+}
+
+TEST(Search, CopesWithAFlakyFailure) {
+  unsigned NumRight = 0, NumWrong = 0, NumRuns = 0;
+  for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+    SimulationTy Simulation = withRaces({{Seed % 128}});
+    Simulation.Rate = 0.3;
+    const FindingTy Finding = Simulation.run(Seed);
+    if (Finding.Verdict == VerdictTy::Found)
+      ++(Finding.Sites == SiteSetTy{Seed % 128} ? NumRight : NumWrong);
+    NumRuns += Simulation.NumRuns;
+  }
+  printf("of 1000: %u right, %u wrong, %u runs on average\n", NumRight,
+         NumWrong, NumRuns / 1000);
+  EXPECT_GE(NumRight, 900U);
+  EXPECT_LE(NumWrong, 10U);
+}
+
+TEST(Search, SeldomBlamesALineForAnUnrelatedFailure) {
+  unsigned NumBlamed = 0;
+  for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+    SimulationTy Simulation;
+    Simulation.UnrelatedRate = 0.3;
+    NumBlamed += Simulation.run(Seed).Verdict == VerdictTy::Found;
+  }
+  printf("of 1000: %u blamed a line\n", NumBlamed);
+  EXPECT_LE(NumBlamed, 10U);
+}
+
+TEST(Search, BlamesNoLineAtEitherEnd) {
+  EXPECT_EQ(SimulationTy().run().Verdict, VerdictTy::NotReproduced);
+  const FindingTy Finding = withRaces({{}}).run();
+  EXPECT_TRUE(Finding.Verdict == VerdictTy::FailsSynchronized &&
+              Finding.Sites.empty());
+}
+
+TEST(Search, ShowsWhatWasNarrowedWhenOutOfRuns) {
+  SimulationTy Simulation = withRaces({{77}});
+  Simulation.Budget = 13;
+  const FindingTy Finding = Simulation.run();
+  EXPECT_EQ(Finding.Verdict, VerdictTy::Inconclusive);
+  EXPECT_TRUE(llvm::is_contained(Finding.Suspects, 77) &&
+              Finding.Suspects.size() <= 16);
+}
+
+TEST(Search, NoticesThatPluginWaitsSuffice) {
+  SimulationTy Simulation = withRaces({{5}});
+  Simulation.IsPluginRace = true;
+  EXPECT_TRUE(Simulation.run().DoPluginWaitsSuffice);
+}

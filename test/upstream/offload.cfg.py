@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""LLVM's offload suite for the host target. No test is excepted."""
+
+import upstream_suite
+
+upstream_suite.load(
+    config, lit_config, f"offload/test/{config.triple}/lit.site.cfg", "offload/test"
+)
+config.environment["LD_LIBRARY_PATH"] = f"{config.build}/lib"
+# libomp limits a league to one thread a core. On two cores, patched or not,
+# api/ompx_3d.* and offloading/thread_state_* then get smaller teams than they
+# expect.
+config.environment["KMP_TEAMS_THREAD_LIMIT"] = "128"

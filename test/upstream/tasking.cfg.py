@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""libomp's tasking tests, which must pass on our libomp as on the stock one."""
+
+import upstream_suite
+
+upstream_suite.load(
+    config, lit_config, "openmp/runtime/test/lit.site.cfg",
+    "openmp/runtime/test/tasking",
+)
+header = f"{config.project}/test/upstream/ShortSleep.h"
+config.substitutions = [
+    (name, f"{value} -include {header}" if name == "%flags" else value)
+    for name, value in config.substitutions
+]
