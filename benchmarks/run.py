@@ -34,7 +34,8 @@ def time_regions(setups: dict[str, Settings], threads: int) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in setups}
     for _ in range(9):
         for name, settings in setups.items():
-            output = run("./region", str(200_000 // threads), str(threads), env=settings)
+            regions = str(200_000 // threads)
+            output = run("./region", regions, str(threads), env=settings)
             times[name].append(float(output))
     return {name: statistics.median(values) for name, values in times.items()}
 
@@ -63,7 +64,8 @@ def compare_with_stock(setups: dict[str, Settings]) -> None:
         print_ratios(f"µs, threads: {threads}", time_regions(setups, threads), 2)
     for millions in (1, 10):
         peaks = (measure_memory(s, millions * 10**6) for s in setups.values())
-        print_row(f"peak KiB, {millions} million operations", *(f"{p:,}" for p in peaks))
+        label = f"peak KiB, {millions} million operations"
+        print_row(label, *(f"{peak:,}" for peak in peaks))
 
 
 def compare_site_lists(on: Settings) -> None:

@@ -28,7 +28,7 @@ static void writeAndDie(RecordTy *Record, int IsNowait) {
 #pragma omp target
   for (int I = 0; I < N; ++I)
     Data[I] = I + 1;
-  if (IsNowait) {
+  if (IsNowait) { // NOLINT(bugprone-branch-clone): the directives differ.
 #pragma omp target update from(Data[ : N]) nowait
   } else {
 #pragma omp target update from(Data[ : N])

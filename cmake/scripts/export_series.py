@@ -21,7 +21,7 @@ MESSAGES = {
 
 They defer work to the thread that waits for it. The next patch hands them
 the host plugin's work.""",
-    "offload/ForceSync": """[Offload] Add the debugging runtime of forced synchronization
+    "offload/ForceSync": """[Offload] Add a runtime for debugging offload
 
 It holds the reports, the log, the selection of sites and the handling of
 nowait, so that the patches that follow add only thin hooks.""",

@@ -60,7 +60,8 @@ def add_programs(llvm_bin: Path, flags: dict[str, list[str]], bundle: Path) -> N
         )
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        jobs = [pool.submit(compile_one, d, s) for d in flags for s in sources.iterdir()]
+        files = sorted(sources.iterdir())
+        jobs = [pool.submit(compile_one, d, file) for d in flags for file in files]
     for job in jobs:
         job.result()
 

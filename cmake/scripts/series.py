@@ -52,7 +52,7 @@ def format_patches(tree: Path, folder: Path, *options: str) -> None:
 
 def apply_patch(tree: Path, patch: Path) -> None:
     try:
-        git(tree, "am", "--committer-date-is-author-date", patch)
+        git(tree, "am", "--keep-non-patch", "--committer-date-is-author-date", patch)
     except Failure as error:
         raise Failure(
             f"{patch.name} does not apply to LLVM {llvm_source.VERSION}. Restore "

@@ -14,7 +14,6 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void *__libc_stack_end;
 
 namespace llvm::omp::target::force_sync {

@@ -47,10 +47,10 @@ void setKernel(const char *Name, const KernelArgumentsTy &Arguments) {
   }
 }
 
-static void publishArguments(RuntimeTy &Runtime, ThreadTy &Thread) {
+static void publishArguments(RuntimeTy &Runtime, ThreadTy &Thread,
+                             const KernelArgumentsTy &Arguments) {
   constexpr int64_t MapTypeLiteral = 0x100;
-  const KernelArgumentsTy Arguments =
-      Thread.Context ? Thread.Context->Arguments : KernelArgumentsTy();
+
   for (size_t I = 0;
        I < std::min<size_t>(Arguments.Count, ThreadTy::MaxArguments); ++I) {
     const void *Name = Arguments.Names ? Arguments.Names[I] : nullptr;
@@ -90,8 +90,8 @@ void OperationScope::begin(OperationKindTy Kind, int Device, int64_t Size,
     Operation.IsSelected = Runtime.Selection.isSelected(
         *Operation.Site, Operation.isCopy() ? WaitCopy : WaitKernel);
     Operation.Id = Runtime.Activity.takeId();
-    if (Kind == OperationKindTy::Kernel)
-      publishArguments(Runtime, *Thread);
+    if (Kind == OperationKindTy::Kernel && Thread->Context)
+      publishArguments(Runtime, *Thread, Thread->Context->Arguments);
     if (Runtime.Log.isOpen())
       Runtime.Log.start(Operation, Thread->Id);
   }

@@ -14,6 +14,7 @@
 
 #include "ForceSync/Operation.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -156,7 +157,7 @@ void reportDeviceFault(const Twine &Message);
 /// Returns a path by which to load the host device's image in the file \p Path.
 /// With the mode on the file is removed, and lives on only as long as the
 /// process, for a crash or a search would leave one behind each time.
-std::string adoptImageFile(const char *Path);
+SmallString<32> adoptImageFile(const char *Path);
 
 } // namespace llvm::omp::target::force_sync
 

@@ -17,19 +17,19 @@
 
 namespace llvm::omp::target::force_sync {
 
-std::string adoptImageFile(const char *Path) {
+SmallString<32> adoptImageFile(const char *Path) {
   // An image is never unloaded, so its descriptor is never closed. A program
   // that loads very many must not run out of them.
   constexpr int MaxDescriptor = 512;
   const int File = ActiveRuntime ? open(Path, O_RDONLY | O_CLOEXEC) : -1;
   if (File < 0)
-    return Path;
+    return {Path};
   // By pid, so that the symbolizer and a debugger can open it too.
   std::string Link = ("/proc/" + Twine(getpid()) + "/fd/" + Twine(File)).str();
   if (File < MaxDescriptor && sys::fs::equivalent(Link, Path) && !unlink(Path))
-    return Link;
+    return {Link};
   close(File);
-  return Path;
+  return {Path};
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -12,7 +12,6 @@
 #include "ForceSync/Exit.h"
 #include "ForceSync/Runtime.h"
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" __attribute__((weak)) void
 __kmpc_set_target_task_hooks(void *(*Create)(const void *Ident, int *Undefer),
                              void (*Notify)(void *Task, int Event));

@@ -23,10 +23,11 @@ void StackTy::capture(bool IsInSignalHandler) {
     const uintptr_t Pc = _Unwind_GetIPInfo(Context, &WasInterrupted);
     if (WasInterrupted)
       Stack.IsBeforeSignalFrame = false;
+    const uintptr_t Within = WasInterrupted ? Pc : Pc - 1;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto *Instruction = reinterpret_cast<const void *>(Within);
     if (!Stack.IsBeforeSignalFrame && (Pc || WasInterrupted))
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      Stack.Frames[Stack.Size++] =
-          reinterpret_cast<const void *>(WasInterrupted ? Pc : Pc - 1);
+      Stack.Frames[Stack.Size++] = Instruction;
     return Stack.Size < MaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(Visit, this);

@@ -73,7 +73,7 @@ bool SymbolizerTy::start() {
   char *const Environment[] = {LibraryPathSetting.data(), nullptr};
   // Unlike fork this runs no handlers and copies no memory, and unlike
   // posix_spawn's file actions it allocates none.
-  // NOLINTBEGIN(clang-analyzer-*fork)
+  // NOLINTBEGIN(clang-analyzer-*,bugprone-unsafe-functions)
   pid_t Pid = vfork();
   if (Pid == 0) {
     int End = fcntl(Ends[1], F_DUPFD, STDERR_FILENO + 1);
@@ -83,7 +83,7 @@ bool SymbolizerTy::start() {
     execve(Arguments[0], Arguments, Environment);
     _exit(127);
   }
-  // NOLINTEND(clang-analyzer-*fork)
+  // NOLINTEND(clang-analyzer-*,bugprone-unsafe-functions)
   close(Ends[1]);
   Socket = Ends[0];
   Child = Pid;

@@ -11,7 +11,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -33,7 +33,8 @@ static std::string inChild(function_ref<void()> Body) {
   const pid_t Child = fork();
   if (Child == 0) {
     dup2(Pipe[1], STDOUT_FILENO);
-    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    if (int Null = open("/dev/null", O_WRONLY); Null >= 0)
+      dup2(Null, STDERR_FILENO);
     alarm(LimitSeconds);
     Body();
     _exit(0);

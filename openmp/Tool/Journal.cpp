@@ -62,7 +62,9 @@ Error JournalTy::open(StringRef Requested, bool Resume,
   Folder = Requested.empty() ? chooseFolder(Resume) : Requested.str();
   SmallString<128> Absolute;
   std::error_code Failure = sys::fs::create_directories(Folder);
-  if (Failure || (Failure = sys::fs::real_path(Folder, Absolute)))
+  if (!Failure)
+    Failure = sys::fs::real_path(Folder, Absolute);
+  if (Failure)
     return createStringError(toString(fileError("make", Folder, Failure)) +
                              "; name another with --work-dir");
   AbsoluteFolder = Absolute.str();

@@ -166,7 +166,7 @@ Expected<EndingTy> SupervisorTy::run(const JobTy &Job,
       return EndingTy{Info.si_code == CLD_EXITED ? W_EXITCODE(Info.si_status, 0)
                                                  : Info.si_status,
                       false, Seconds};
-    if (Waits[1].revents)
+    if (Job.Input && Waits[1].revents)
       if (Error Err = Job.Input->feed())
         return std::move(Err);
     if (Seconds < NextCheck)

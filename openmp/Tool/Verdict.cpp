@@ -150,6 +150,8 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
   case VerdictTy::FailsSynchronized:
     outs() << "It fails with everything synchronized (" << Result.Failure
            << "),\nso a missing wait is not the cause.\n";
+    if (Result.Failure == "timed out")
+      outs() << "If it only needs more time, set --timeout.\n";
     printReport(Journal);
     break;
   case VerdictTy::Inconclusive:

@@ -4,6 +4,8 @@
 // RUN: for helpers in 0 1; do for queues in 0 1; do \
 // RUN:   %on LIBOMP_USE_HIDDEN_HELPER_TASK=$helpers LIBOMPTARGET_HOST_QUEUES=$queues ./app 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not={{.}} || exit; done; done
+// Without a wait in the plugin, the task itself must block.
+// RUN: %queues %on %FS_KINDS=nowait ./app | FileCheck %s
 // CHECK: checked 54, early 0
 //
 // Left deferred, each of them is caught out.

@@ -21,7 +21,7 @@ int main(void) {
   for (int i = 0; i < N; i++)
     sum += out[i];
 #pragma omp target exit data map(delete : table)
-  int ok = sum == N * (N - 1) / 2;
+  int ok = sum == N * (N - 1) / 2.0;
   puts(ok ? "PASS" : "FAIL");
   return !ok;
 }

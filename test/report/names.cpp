@@ -5,7 +5,7 @@
 // RUN: exits SIGSEGV %on ./bare 2>&1 | FileCheck %s --check-prefix=BARE
 
 namespace solver {
-template <typename Ty> void advance(Ty *Grid) {
+template <typename Ty> static void advance(Ty *Grid) {
   // CHECK: kernel in solver::advance at {{.*}}names.cpp:[[#@LINE+5]]:1
   // CHECK: #0 kernel in void solver::advance<double>(double*)
   // BARE: note compile with -gline-tables-only or -g

@@ -73,6 +73,21 @@ TEST_F(Journals, AreNeverOverwrittenOrMisapplied) {
       isRefused(true, "./app", "journal.jsonl:4: the journal is damaged"));
 }
 
+TEST_F(Journals, FormatOneKeepsOpeningWhole) {
+  cantFail(writeFile(joinPath(Folder, "journal.jsonl"),
+                     R"({"event":"search","identity":"./app","version":1}
+{"call":true,"column":2,"event":"site","file":"a.c","function":"f","kind":"nowait","line":7,"module":"app","selector":"=a.c:7:2"}
+{"event":"run","failure":"timed out","key":"first","seconds":0.5}
+)"));
+  JournalTy Journal;
+  cantFail(Journal.open(Folder, /*Resume=*/true, "./app"));
+  const SiteInfoTy &Site = Journal.getSites().at(0);
+  EXPECT_TRUE(Site.Selector == "=a.c:7:2" && Site.Line == 7 && Site.IsCall &&
+              Site.IsNowait);
+  EXPECT_EQ(cantFail(Journal.replay("first")).value_or(RunRecordTy()).Failure,
+            "timed out");
+}
+
 TEST(Console, QuotesForAShell) {
   EXPECT_EQ(quote(WordsTy{"./a", "", "b c", "it's", "$x", "\x1B'\\"}),
             R"(./a '' 'b c' 'it'\''s' '$x' $'\x1B\'\\')");

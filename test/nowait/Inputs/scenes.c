@@ -33,7 +33,7 @@ static void predecessor(void) {
 /// A detached task that has long completed is no reason to stay deferred.
 static void fulfilled(void) {
   int Value = 0;
-  omp_event_handle_t Event;
+  omp_event_handle_t Event = 0;
 #pragma omp task detach(Event) depend(out : Value)
   ;
   omp_fulfill_event(Event);
