@@ -29,6 +29,15 @@ ThreadTy &ActivityTy::claimThread(int Id) {
   return *Thread;
 }
 
+void ActivityTy::releaseThread(ThreadTy &Thread) {
+  // A thread can end inside a host kernel, with its scopes still open.
+  Thread.Current.store({});
+  Thread.Context = nullptr;
+  Thread.Scope = nullptr;
+  Thread.IsInForcedNowait = false;
+  Thread.Id = 0;
+}
+
 ThreadTy *ActivityTy::findThread(int Id) const {
   ThreadTy *Thread = Threads;
   while (Thread && Thread->Id != Id)

@@ -77,7 +77,7 @@ public:
   ~ActivityTy();
 
   ThreadTy &claimThread(int Id);
-  static void releaseThread(ThreadTy &Thread) { Thread.Id = 0; }
+  static void releaseThread(ThreadTy &Thread);
   ThreadTy *getFirstThread() const { return Threads.load(); }
   ThreadTy *findThread(int Id) const;
 

@@ -33,11 +33,12 @@ void CensusTy::noteDevices(int Count) {
               [&](json::OStream &JSON) { JSON.attribute("count", Count); });
 }
 
-void CensusTy::noteSite(const SiteTy &Site, WaitKindTy Kind) {
+void CensusTy::noteSite(const SiteTy &Site, const LocationTy &Location,
+                        WaitKindTy Kind) {
   File.append("site", [&](json::OStream &JSON) {
     JSON.attribute("kind", getName(Kind));
-    JSON.attribute("selector", SiteFilterTy::getExactSelector(Site.Location));
-    addLocation(JSON, Site.Location);
+    JSON.attribute("selector", SiteFilterTy::getExactSelector(Location));
+    addLocation(JSON, Location);
     JSON.attribute("call", Site.IsCall);
     JSON.attribute("module", toJSONText(Site.Address.Module));
   });

@@ -27,7 +27,8 @@ public:
 
   void noteStart(bool CanForceNowait);
   void noteDevices(int Count);
-  void noteSite(const SiteTy &Site, WaitKindTy Kind);
+  void noteSite(const SiteTy &Site, const LocationTy &Location,
+                WaitKindTy Kind);
   void noteDelay(uint64_t Milliseconds);
 
 private:

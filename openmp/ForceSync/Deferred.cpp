@@ -14,10 +14,12 @@
 
 namespace llvm::omp::target::force_sync {
 
-uint64_t getDelayMs(uint32_t DelayMs, uint64_t SiteRank, uint64_t Occurrence) {
+uint64_t getDelayMs(uint32_t DelayMs, uint64_t SiteRank, uint64_t Occurrence,
+                    uint64_t SpentMs) {
   if (!DelayMs)
     return 0;
-  const bool IsEarly = Occurrence <= std::max(4U, 1000 / DelayMs);
+  const bool IsEarly =
+      Occurrence <= 4 || (Occurrence <= 1000 / DelayMs && SpentMs < 10000);
   const bool IsSampled = isPowerOf2_64(Occurrence) &&
                          Log2_64(Occurrence) % 2 == 0 &&
                          Log2_64(Occurrence) <= 20;
@@ -30,7 +32,10 @@ uint64_t DeferredTasksTy::add(SiteTy &Site) {
       Sites.insert({&Site, SiteStateTy{Sites.size()}}).first->second;
   ++NumOutstanding;
   ++State.NumOutstanding;
-  return getDelayMs(DelayMs, State.Rank + Seed, ++State.NumCreated);
+  const uint64_t Delay =
+      getDelayMs(DelayMs, State.Rank + Seed, ++State.NumCreated, SpentMs);
+  SpentMs += Delay;
+  return Delay;
 }
 
 void DeferredTasksTy::remove(SiteTy &Site) {

@@ -24,11 +24,14 @@ namespace llvm::omp::target::force_sync {
 /// How late a task starts: between one and two times \p DelayMs, or not at all.
 ///
 /// Equal delays would keep tasks in order, so they fall with \p SiteRank, the
-/// order in which sites are first met, in cycles of eight. To bound the cost in
-/// a loop, a site is late only for a second's worth of occurrences (at least
-/// four), and then at each power of four up to 2^20. \p Occurrence counts from
-/// one.
-uint64_t getDelayMs(uint32_t DelayMs, uint64_t SiteRank, uint64_t Occurrence);
+/// order in which sites are first met, in cycles of eight.
+///
+/// To bound the cost in a loop, a site is always late only for its first four
+/// occurrences, counted from one, and at each power of four up to 2^20. It is
+/// also late for its first second's worth, while \p SpentMs, the sum of all
+/// delays so far, is under ten seconds.
+uint64_t getDelayMs(uint32_t DelayMs, uint64_t SiteRank, uint64_t Occurrence,
+                    uint64_t SpentMs = 0);
 
 class DeferredTasksTy {
 public:
@@ -58,7 +61,7 @@ private:
   std::mutex Mutex;
   std::condition_variable Changed;
   MapVector<SiteTy *, SiteStateTy> Sites;
-  uint64_t NumOutstanding = 0;
+  uint64_t NumOutstanding = 0, SpentMs = 0;
   bool IsFinishing = false;
 };
 

@@ -131,6 +131,9 @@ OptionsTy OptionsTy::fromEnvironment() {
       warn(Twine("ignoring ") + Option.Variable + "=" +
            toString(std::move(Err)));
   }
+  if (Options.Sites && Options.Sites->isBlank())
+    warn(Twine("the list in ") + getVariable(OptionIdTy::Sites) +
+         " is empty, so nothing is waited for; write none if that is meant");
   return Options;
 }
 

@@ -183,49 +183,54 @@ static bool isRuntime(StringRef Module) {
          Name.starts_with("libffi.so");
 }
 
+void ReportWriterTy::writeFrame(raw_ostream &OS, const LocationTy &Frame,
+                                CodeAddressTy Address) {
+  OS << "    #" << NumFrames++ << ' ';
+  if (std::optional<KernelNameTy> Kernel = parseKernelName(Frame.Function)) {
+    const NameTy *Own = Incident.Operation.Kernel;
+    const bool IsOwn = Own && isPartOfKernel(Frame.Function, Own->Text);
+    OS << "kernel in " << Printable{IsOwn ? Own->Function : Kernel->Function}
+       << ' ';
+  } else if (!Frame.Function.empty()) {
+    OS << Printable{Frame.Function} << ' ';
+  }
+  if (Frame.isKnown())
+    OS << Printable{Frame.File} << ':' << Frame.Line << ':' << Frame.Column
+       << '\n';
+  else
+    (OS << '(' << Printable{Address.Module} << "+0x").write_hex(Address.Offset)
+        << ")\n";
+}
+
 void ReportWriterTy::writeStack(raw_ostream &OS) {
   if (!Incident.Stack || Incident.Stack->getFrames().empty())
     return;
   OS << "  called from\n";
-  unsigned Number = 0;
+  const SiteTy *Site = Incident.Operation.Site;
+  const bool IsOwnConstruct = Incident.Note.empty() && Site && !Site->IsCall &&
+                              Site->Location.isKnown();
   bool HasReachedMain = false, IsAtConstruct = false;
   for (const void *Pc : Incident.Stack->getFrames()) {
     const CodeAddressTy Address = findModule(Pc, Process.Executable);
-    IsAtConstruct |= getFileName(Address.Module).starts_with("libomptarget.so");
+    IsAtConstruct |= IsOwnConstruct &&
+                     getFileName(Address.Module).starts_with("libomptarget.so");
     if (HasReachedMain || isRuntime(Address.Module))
       continue;
-    auto WriteFrame = [&](LocationTy Frame) {
-      // Clang gives its call into the runtime no line, but the construct has
-      // one.
-      const SiteTy *Site = Incident.Operation.Site;
-      if (std::exchange(IsAtConstruct, false) && !Frame.isKnown() &&
-          Incident.Note.empty() && Site && !Site->IsCall)
-        Frame = {Site->Location.File, Frame.Function, Site->Location.Line,
-                 Site->Location.Column};
-
-      OS << "    #" << Number++ << ' ';
-      if (std::optional<KernelNameTy> Kernel =
-              parseKernelName(Frame.Function)) {
-        const NameTy *Own = Incident.Operation.Kernel;
-        const bool IsOwn = Own && isPartOfKernel(Frame.Function, Own->Text);
-        OS << "kernel in "
-           << Printable{IsOwn ? Own->Function : Kernel->Function} << ' ';
-      } else if (!Frame.Function.empty()) {
-        OS << Printable{Frame.Function} << ' ';
-      }
-      if (Frame.isKnown())
-        OS << Printable{Frame.File} << ':' << Frame.Line << ':' << Frame.Column
-           << '\n';
-      else
-        (OS << '(' << Printable{Address.Module} << "+0x")
-                .write_hex(Address.Offset)
-            << ")\n";
+    auto Visit = [&](const LocationTy &Frame) {
       HasReachedMain |= Frame.Function == "main";
+      // Clang gives its call into the runtime no line, but the construct has
+      // one. The frame is another function's if the construct's was inlined.
+      const bool LacksLine =
+          std::exchange(IsAtConstruct, false) && !Frame.isKnown();
+      if (LacksLine)
+        writeFrame(OS, Site->Location, Address);
+      if (!LacksLine || !Frame.Function.contains(Site->Location.Function))
+        writeFrame(OS, Frame, Address);
     };
-    const unsigned First = Number;
-    Symbolizer.symbolize(Address, WriteFrame);
-    if (Number == First)
-      WriteFrame({});
+    const unsigned First = NumFrames;
+    Symbolizer.symbolize(Address, Visit);
+    if (NumFrames == First)
+      Visit({});
   }
 }
 

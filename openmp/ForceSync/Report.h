@@ -54,6 +54,8 @@ private:
                       bool InFull);
   void writeArguments(raw_ostream &OS);
   void writeOthers(raw_ostream &OS);
+  void writeFrame(raw_ostream &OS, const LocationTy &Frame,
+                  CodeAddressTy Address);
   void writeStack(raw_ostream &OS);
   void writeNotes(raw_ostream &OS);
 
@@ -61,6 +63,7 @@ private:
   const ProcessTy &Process;
   const ActivityTy &Activity;
   SymbolizerTy &Symbolizer;
+  unsigned NumFrames = 0;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -38,8 +38,11 @@ const LocationTy &SelectionTy::locate(SiteTy &Site) {
 }
 
 void SelectionTy::meet(SiteTy &Site, WaitKindTy Kind) {
-  const bool NeedsLocation =
-      listsSites(Options) || Census.isOpen() || !Options.LogPattern.empty();
+  // Locating a call takes long enough to hide a race, so it is done only if it
+  // must be. A search takes its sites from a run without a list.
+  const bool NeedsLocation = listsSites(Options) ||
+                             !Options.LogPattern.empty() ||
+                             (Census.isOpen() && !Options.Sites);
   const LocationTy Location = NeedsLocation ? locate(Site) : LocationTy();
   std::lock_guard Lock(Mutex);
   if (Site.SeenKinds & Kind)
@@ -53,7 +56,7 @@ void SelectionTy::meet(SiteTy &Site, WaitKindTy Kind) {
          " whose line is unknown; compile it with -gline-tables-only or -g" +
          (SymbolizerPath.empty() ? ", and install llvm-symbolizer for API calls"
                                  : ""));
-  Census.noteSite(Site, Kind);
+  Census.noteSite(Site, Location, Kind);
   Site.SeenKinds |= Kind;
 }
 

@@ -64,7 +64,9 @@ std::string SiteFilterTy::getExactSelector(const LocationTy &Location) {
 bool SiteFilterTy::add(StringRef Text) {
   if (Text.size() > 1 && Text.starts_with("\"") && Text.ends_with("\""))
     Text = Text.drop_front().drop_back();
-  if (Text.empty() || Text.equals_insensitive("none"))
+  const bool IsNone = Text.equals_insensitive("none");
+  SaysNone |= IsNone;
+  if (Text.empty() || IsNone)
     return true;
   auto Insert = [&](StringRef Key) {
     bool IsNew = ByKey.try_emplace(Key, Selectors.size()).second;

@@ -37,6 +37,9 @@ public:
 
   bool isEmpty() const { return Selectors.empty(); }
 
+  /// Whether it is empty without having said "none", which may be a mistake.
+  bool isBlank() const { return isEmpty() && !SaysNone; }
+
   /// Whether any selector matches, at a few lookups for each component of the
   /// path. Remembers those that do.
   bool match(const LocationTy &Location);
@@ -53,6 +56,7 @@ private:
   /// Returns false if \p Text is malformed.
   bool add(StringRef Text);
 
+  bool SaysNone = false;
   std::vector<SelectorTy> Selectors;
   StringMap<size_t> ByKey;
   /// Absolute selectors under each of their tails. A compiler that was given

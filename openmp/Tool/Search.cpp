@@ -227,11 +227,16 @@ VerdictTy SearchTy::decide() {
         !Fewer.empty() && confirm(Fewer) && !IsStopped)
       Waits = Fewer;
 
+  if (IsStopped)
+    return VerdictTy::Inconclusive;
+
   Phase = "trying plugin waits alone";
   Finding.DoPluginWaitsSuffice =
       !failsWithin(getRepeats(Careful),
                    {{}, Current, /*HasOnlyPluginWaits=*/true}) &&
       !IsStopped;
+  // The answer stands even if this last question had to be left open.
+  IsStopped = false;
   return VerdictTy::Found;
 }
 

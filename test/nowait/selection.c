@@ -25,6 +25,7 @@
 //
 // RUN: printf '\xef\xbb\xbf# mine\r\n\r\n  ./src/pick.c:%%s:1:  # why\r\npick.c:%%s' $SECOND $CALL > list
 // RUN: try pppdd %FS_SITES=@list && test ! -s errors
+// RUN: echo '# nothing' > blank && try ppppp %FS_SITES=@blank && grep 'is empty, so nothing is waited for' errors
 //
 // A list that cannot be used is named, and every site is then selected.
 // RUN: printf 'pick.c:1\n\npick.c:x\n' > bad && try ddddd %FS_SITES=@bad && grep "bad:3: 'pick.c:x' is not a site" errors

@@ -53,7 +53,9 @@ TEST(Activity, RecentOperationsAreMergedOverThreads) {
 TEST(Activity, RowsAreReused) {
   ActivityTy Activity;
   ThreadTy &First = Activity.claimThread(1);
+  First.Current.store(numbered(1));
   ActivityTy::releaseThread(First);
+  EXPECT_FALSE(First.Current.load());
   EXPECT_EQ(&Activity.claimThread(2), &First);
 }
 

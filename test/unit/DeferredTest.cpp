@@ -32,6 +32,16 @@ TEST(Delay, MillionConstructsCostWhatTheManualSays) {
   }
 }
 
+TEST(Delay, ManySitesShareOneBudget) {
+  DeferredTasksTy Tasks(/*DelayMs=*/10, /*Seed=*/0);
+  std::vector<SiteTy> Sites(100);
+  uint64_t Total = 0;
+  for (int Step = 0; Step < 200; ++Step)
+    for (SiteTy &Site : Sites)
+      Total += Tasks.add(Site);
+  EXPECT_LE(Total, 10000 + Sites.size() * 26 * 10);
+}
+
 TEST(DeferredTasks, FinishingEndsTheDelaysAndIsBounded) {
   DeferredTasksTy Tasks(/*DelayMs=*/1000000, /*Seed=*/0);
   SiteTy Site;

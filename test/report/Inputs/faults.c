@@ -176,7 +176,7 @@ int main(int Argc, char **Argv) {
 #define CASE(Name)                                                             \
   if (Argc > 1 && !strcmp(Argv[1], #Name))                                     \
   Name()
-  CASE(kernel); // MAIN
+  CASE(kernel);
   CASE(worker);
   CASE(assertion);
   CASE(divide);
