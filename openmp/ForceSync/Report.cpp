@@ -224,7 +224,8 @@ void ReportWriterTy::writeStack(raw_ostream &OS) {
           std::exchange(IsAtConstruct, false) && !Frame.isKnown();
       if (LacksLine)
         writeFrame(OS, Site->Location, Address);
-      if (!LacksLine || !Frame.Function.contains(Site->Location.Function))
+      if (!LacksLine || !(Frame.Function.contains(Site->Location.Function) ||
+                          Frame.Function.starts_with(".omp")))
         writeFrame(OS, Frame, Address);
     };
     const unsigned First = NumFrames;

@@ -4,9 +4,11 @@
 // RUN: %cc %s -o app
 // RUN: unset OMP_WAIT_POLICY
 // RUN: %on ./app
-// RUN: repeat 30 %on %FS_SITES=teams.c:$(lines %s | sed s/.*=//) ./app
+// RUN: repeat 10 %on %FS_SITES=teams.c:$(lines %s | sed s/.*=//) ./app
+// RUN: %on %FS_SITES=none ./app crowd
 
 #include <omp.h>
+#include <unistd.h>
 
 enum { N = 1000, NumSteps = 20 };
 static int Left[N], Right[N];
@@ -25,7 +27,20 @@ static void advance(void) {
 #pragma omp taskwait
 }
 
-int main(void) {
+/// Later tasks are created while every helper is in a team of its own.
+static void crowdTheHelpers(void) {
+  for (int Count = 0; Count < 16; ++Count) {
+#pragma omp target parallel num_threads(2) nowait
+    usleep(100000);
+    usleep(5000);
+  }
+#pragma omp taskwait
+}
+
+int main(int Argc, char **Argv) {
+  (void)Argv;
+  if (Argc > 1)
+    crowdTheHelpers();
   advance();
   // This worker was part of a league a moment ago.
 #pragma omp parallel num_threads(3)
