@@ -61,6 +61,7 @@ add_runtime(openmp omp
     "-DCMAKE_PROJECT_openmp_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/LibompSoname.cmake"
     -DOPENMP_ENABLE_LIBOMPTARGET=ON -DLIBOMP_OMPT_SUPPORT=ON
     -DOPENMP_ENABLE_OMPT_TOOLS=OFF -DLIBOMP_OMPD_GDB_SUPPORT=OFF
+    -DLIBOMP_CXXFLAGS=-Wno-vla-cxx-extension
   GATHER
     ${copy} <BINARY_DIR>/runtime/src/libomp.so.5 "${lib_dir}"
     COMMAND ${link} libomp.so.5 "${lib_dir}/libomp.so"

@@ -2,10 +2,12 @@
 """Write the series with our sources, tests and docs in LLVM's layout."""
 
 import argparse
+import email
 import os
 import re
 import shutil
 import tempfile
+from email import policy
 from pathlib import Path
 
 import series
@@ -30,7 +32,7 @@ nowait, so that the patches that follow add only thin hooks.""",
 
 def commit(tree: Path, message: str, authored_as: Path) -> None:
     """Commit with the author and date of a patch, so that exports repeat."""
-    headers = dict(re.findall(r"(?m)^(From|Date): (.*)$", authored_as.read_text()))
+    headers = email.message_from_bytes(authored_as.read_bytes(), policy=policy.default)
     git(tree, "add", "--all")
     git(
         tree, "commit", "-m", message,
