@@ -58,7 +58,7 @@ set(link "${CMAKE_COMMAND}" -E create_symlink)
 add_runtime(openmp omp
   DEPENDS apply-patches
   OPTIONS
-    "-DCMAKE_PROJECT_openmp_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/LibompSoname.cmake"
+    "-DCMAKE_PROJECT_openmp_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/InOpenMPProject.cmake"
     -DOPENMP_ENABLE_LIBOMPTARGET=ON -DLIBOMP_OMPT_SUPPORT=ON
     -DOPENMP_ENABLE_OMPT_TOOLS=OFF -DLIBOMP_OMPD_GDB_SUPPORT=OFF
     -DLIBOMP_CXXFLAGS=-Wno-vla-cxx-extension
@@ -71,7 +71,7 @@ add_runtime(openmp omp
 add_runtime(offload omptarget
   DEPENDS openmp-runtime
   OPTIONS
-    "-DCMAKE_PROJECT_offload_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/OffloadHeaders.cmake"
+    "-DCMAKE_PROJECT_offload_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/InOffloadProject.cmake"
     "-DLLVM_DIR=${LLVM_DIR}"
     "-DLIBOMP_STANDALONE=${lib_dir}/libomp.so"
     "-DLIBOMP_INCLUDE_DIR=${include_dir}"

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# Runs inside libomptarget's own project, to adapt it to our build.
+
+# LLVM passes its version script unquoted, which fails on a path with a space.
+set(LIBOMP_HAVE_VERSION_SCRIPT_FLAG OFF CACHE INTERNAL "")
+
+function(adapt_omptarget)
+  target_link_options(omptarget PRIVATE
+    "LINKER:--version-script=${CMAKE_SOURCE_DIR}/src/exports")
+  # Each of its sources spends most of its time on the same headers.
+  target_precompile_headers(omptarget PRIVATE
+    "${CMAKE_SOURCE_DIR}/include/PluginManager.h")
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL adapt_omptarget)
