@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import sys
 
-import lit.formats
 import offload_compiler
+from shell_format import ShellFormat
 
 config.name = config.suite
 config.suffixes = [".c", ".cpp", ".test"]
@@ -15,9 +15,9 @@ config.excludes = ["Inputs", "cuda-double", "unit", "upstream"]
 config.test_source_root = f"{config.project}/test"
 config.test_exec_root = f"{config.build}/test/output"
 # Each test starts in an empty folder of its own.
-config.test_format = lit.formats.ShTest(
+config.test_format = ShellFormat(
     execute_external=True,
-    preamble_commands=["rm -rf %t.d && mkdir %t.d && cd %t.d && ulimit -S -c 0"],
+    preamble_commands=["rm -rf '%t.d'", "mkdir '%t.d'", "cd '%t.d'", "ulimit -S -c 0"],
 )
 
 lib, stock = f"{config.build}/lib", f"{config.build}/stock"

@@ -3,12 +3,15 @@
 
 import os
 
+from shell_format import ShellFormat
+
 
 def load(config, lit_config, site_file, source_root):
     lit_config.load_config(config, f"{config.real_build}/runtimes/{site_file}")
     config.name = config.suite
     config.test_source_root = f"{config.build}/llvm-src/{source_root}"
     config.test_exec_root = f"{config.build}/test/{config.suite}"
+    config.test_format = ShellFormat()
     config.environment.update(config.settings)
 
     # Every configuration runs the same programs, so they are compiled once.
