@@ -28,7 +28,6 @@ static bool listsSites(const OptionsTy &Options) {
 SelectionTy::SelectionTy(OptionsTy &Options, RegistryTy &Registry,
                          CensusTy &Census, std::string SymbolizerPath)
     : Options(Options), Registry(Registry), Census(Census),
-
       SymbolizerPath(std::move(SymbolizerPath)) {}
 
 const LocationTy &SelectionTy::locate(SiteTy &Site) {
@@ -74,7 +73,7 @@ void SelectionTy::warnOfUnmatched() {
   for (StringRef Selector : ArrayRef(Unmatched).take_front(MaxNamed))
     warn("'" + printable(Selector) + "' in " + Variable +
          " matched nothing; a site is the line on which a directive or an API "
-         "call starts");
+         "call starts, in a file as it was named to the compiler");
   if (Unmatched.size() > MaxNamed)
     warn(Twine(Unmatched.size() - MaxNamed) + " more in " + Variable +
          " matched nothing");

@@ -16,6 +16,7 @@
 #include "llvm/Object/OffloadBinary.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 namespace ompsync {
 
@@ -51,16 +52,38 @@ bool hasLineTables(StringRef Path) {
   return !readCompilationFolders(Path).empty();
 }
 
-std::string findSource(StringRef File, StringRef Module) {
-  if (sys::path::is_absolute(File))
-    return File.str();
-  WordsTy Folders = readCompilationFolders(Module);
-  Folders.insert(Folders.end(), {".", sys::path::parent_path(Module).str()});
+static WordsTy findInFolders(StringRef File, const WordsTy &Folders) {
+  WordsTy Paths;
   for (const std::string &Folder : Folders)
     if (SmallString<128> Path;
-        !sys::fs::real_path(joinPath(Folder, File), Path))
-      return Path.str().str();
-  return File.str();
+        !sys::fs::real_path(joinPath(Folder, File), Path) &&
+        !is_contained(Paths, Path))
+      Paths.emplace_back(Path);
+  return Paths;
+}
+
+static bool mentionsOpenMP(StringRef Path, unsigned Line) {
+  const std::unique_ptr<MemoryBuffer> Source = readFile(Path);
+  StringRef Rest = Source->getBuffer();
+  for (; Line > 1 && !Rest.empty(); --Line)
+    Rest = Rest.split('\n').second;
+  return Regex("(^|[^a-z])omp", Regex::IgnoreCase)
+      .match(Rest.split('\n').first);
+}
+
+WordsTy findSources(StringRef File, unsigned Line, StringRef Module) {
+  if (sys::path::is_absolute(File))
+    return {File.str()};
+  WordsTy Paths = findInFolders(File, readCompilationFolders(Module));
+  if (Paths.empty())
+    Paths = findInFolders(File, {".", sys::path::parent_path(Module).str()});
+  if (Paths.empty())
+    return {File.str()};
+  WordsTy Fitting;
+  copy_if(Paths, std::back_inserter(Fitting),
+          [&](StringRef Path) { return mentionsOpenMP(Path, Line); });
+  // A macro can hide the directive.
+  return Fitting.empty() ? Paths : Fitting;
 }
 
 std::string findProgram(StringRef Name) {

@@ -26,9 +26,10 @@ std::vector<ImageTy> readImages(StringRef Path);
 /// Whether the file has debug info of any level.
 bool hasLineTables(StringRef Path);
 
-/// The full path of the source \p File that was compiled into \p Module, or \p
-/// File itself if it cannot be found. Clang records a path as it was given.
-std::string findSource(StringRef File, StringRef Module);
+/// The full paths that the source \p File of \p Module may have, or \p File
+/// itself if none is found. Clang records a path as it was given, so one name
+/// can stand for files of several folders; those with OpenMP at \p Line count.
+WordsTy findSources(StringRef File, unsigned Line, StringRef Module);
 
 /// Looks for \p Name as a shell would. Returns an empty path if it finds none.
 std::string findProgram(StringRef Name);

@@ -34,17 +34,21 @@ static StringRef getName(VerdictTy Verdict) {
   llvm_unreachable("unknown verdict");
 }
 
-static std::string getPlace(const SiteInfoTy &Site) {
+static WordsTy findSources(const SiteInfoTy &Site) {
+  return Site.isKnown() ? findSources(Site.File, Site.Line, Site.Module)
+                        : WordsTy{""};
+}
+
+static std::string getPlace(const SiteInfoTy &Site, StringRef Path) {
   if (!Site.isKnown())
     return "code without line tables in " + quote(Site.Module) + ":";
-  return formatv("{0}:{1}:{2}:",
-                 rt::printable(findSource(Site.File, Site.Module), SIZE_MAX),
-                 Site.Line, Site.Column);
+  return formatv("{0}:{1}:{2}:", rt::printable(Path, SIZE_MAX), Site.Line,
+                 Site.Column);
 }
 
 /// Prints the site's line, its continuations, and one more.
-static void printSource(const SiteInfoTy &Site) {
-  const auto Source = readFile(findSource(Site.File, Site.Module));
+static void printSource(const SiteInfoTy &Site, StringRef Path) {
+  const auto Source = readFile(Path);
   unsigned Number = 0, Last = Site.Line + 1;
   for (StringRef Line : split(Source->getBuffer().rtrim(), '\n')) {
     if (++Number < Site.Line)
@@ -59,9 +63,15 @@ static void printSource(const SiteInfoTy &Site) {
 }
 
 static void printSite(const SiteInfoTy &Site, bool DoPluginWaitsSuffice) {
-  colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site);
-  outs() << " waiting here makes the failure go away\n";
-  printSource(Site);
+  for (auto [Index, Path] : enumerate(findSources(Site))) {
+    colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site, Path);
+    if (Index == 0)
+      outs() << " waiting here makes the failure go away\n";
+    else
+      outs() << " or here, since both files were compiled as "
+             << quote(Site.File) << '\n';
+    printSource(Site, Path);
+  }
   if (DoPluginWaitsSuffice)
     return;
   if (Site.IsCall)
@@ -111,13 +121,16 @@ static void printNarrowed(const FindingTy &Finding, const JournalTy &Journal) {
   constexpr size_t MaxListed = 16;
   outs()
       << "The failure is too rare for the run budget, so no line is blamed.\n";
-  for (unsigned Number : Finding.Sites)
-    outs() << "  " << getPlace(Journal.getSites()[Number])
-           << " a candidate, not confirmed\n";
+  auto List = [&](ArrayRef<unsigned> Numbers, StringRef Remark) {
+    for (unsigned Number : Numbers)
+      for (const std::string &Path : findSources(Journal.getSites()[Number]))
+        outs() << "  " << getPlace(Journal.getSites()[Number], Path) << Remark
+               << '\n';
+  };
+  List(Finding.Sites, " a candidate, not confirmed");
   outs() << "Narrowed down to " << Finding.Suspects.size() << " of "
          << countOf(Journal.getSites().size(), "site") << ":\n";
-  for (unsigned Number : ArrayRef(Finding.Suspects).take_front(MaxListed))
-    outs() << "  " << getPlace(Journal.getSites()[Number]) << '\n';
+  List(ArrayRef(Finding.Suspects).take_front(MaxListed), "");
   if (Finding.Suspects.size() > MaxListed)
     outs() << "  and " << Finding.Suspects.size() - MaxListed << " more\n";
   outs() << "Go on with --resume and a larger --max-runs.\n";
@@ -170,15 +183,15 @@ static json::Array listSites(const SiteSetTy &Numbers,
   json::Array List;
   for (unsigned Number : Numbers) {
     const SiteInfoTy &Site = Journal.getSites()[Number];
-    const std::string File =
-        Site.isKnown() ? findSource(Site.File, Site.Module) : "";
-    List.push_back(
-        json::Object{{"file", json::isUTF8(File) ? File : json::fixUTF8(File)},
-                     {"line", Site.Line},
-                     {"column", Site.Column},
-                     {"function", Site.Function},
-                     {"nowait", Site.IsNowait},
-                     {"selector", Site.Selector}});
+    json::Array Files;
+    for (const std::string &Path : findSources(Site))
+      Files.push_back(json::isUTF8(Path) ? Path : json::fixUTF8(Path));
+    json::Object Entry{{"file", Files.front()},   {"line", Site.Line},
+                       {"column", Site.Column},   {"function", Site.Function},
+                       {"nowait", Site.IsNowait}, {"selector", Site.Selector}};
+    if (Files.size() > 1)
+      Entry["other_files"] = json::Array(drop_begin(Files));
+    List.push_back(std::move(Entry));
   }
   return List;
 }
