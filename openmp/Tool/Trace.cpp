@@ -180,13 +180,21 @@ static Error convert(const std::string &Path, json::OStream &JSON,
   return Error::success();
 }
 
+static bool isLog(const std::string &Path) {
+  return sys::fs::is_regular_file(Path) &&
+         readFile(Path)->getBuffer().starts_with("{\"event\":\"process\"");
+}
+
 Expected<int> traceMain(const WordsTy &Logs) {
   if (Logs.empty() || OutputPath.empty())
     return createStringError("name the logs and the output, as in `omp-sync "
                              "trace ops.jsonl -o trace.json`");
+  // As `-o *.jsonl` would, without naming it among the logs.
+  if (isLog(OutputPath))
+    return createStringError("-o would overwrite the log " + quote(OutputPath));
   for (const std::string &Log : Logs)
     if (sys::fs::equivalent(Log, OutputPath))
-      return createStringError("-o would overwrite the log " + quote(Log));
+      return createStringError("-o would overwrite its input " + quote(Log));
   Error Err = writeFile(OutputPath, [&](raw_ostream &OS) {
     json::OStream JSON(OS);
     Error Result = Error::success();
