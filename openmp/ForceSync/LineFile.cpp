@@ -13,6 +13,7 @@
 
 #include "llvm/ADT/SmallString.h"
 
+#include <csignal>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -40,7 +41,10 @@ std::error_code LineFileTy::open(const std::string &Path) {
   if (New < 0)
     return errnoAsErrorCode();
   fcntl(New, F_SETFL, O_APPEND);
-  if (struct stat Status; !fstat(New, &Status) && S_ISREG(Status.st_mode)) {
+  struct stat Status = {};
+  fstat(New, &Status);
+  IsPipe = S_ISFIFO(Status.st_mode);
+  if (S_ISREG(Status.st_mode)) {
     // A file system that cannot lock gives another error, and is used anyway.
     const bool IsBusy = flock(New, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
     if (IsBusy || ftruncate(New, 0)) {
@@ -77,11 +81,26 @@ void LineFileTy::append(StringRef Event, FieldsTy Fields) {
   write(Line);
 }
 
+/// A reader that has gone must not kill the program with SIGPIPE.
+static bool writeToPipe(int File, StringRef Line) {
+  sigset_t Pipe, Mask;
+  sigemptyset(&Pipe);
+  sigaddset(&Pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &Pipe, &Mask);
+  const bool IsWritten = writeAll(File, Line);
+  const int Cause = errno;
+  if (const timespec NoWait = {}; !IsWritten && Cause == EPIPE)
+    sigtimedwait(&Pipe, nullptr, &NoWait);
+  pthread_sigmask(SIG_SETMASK, &Mask, nullptr);
+  errno = Cause;
+  return IsWritten;
+}
+
 void LineFileTy::write(StringRef Line) {
   if (!isOpen())
     return;
   const bool Fits = (Size += Line.size()) <= SizeLimit;
-  if (Fits && writeAll(File, Line))
+  if (Fits && (IsPipe ? writeToPipe(File, Line) : writeAll(File, Line)))
     return;
   const int Cause = Fits ? errno : EFBIG;
   if (!IsOpen.exchange(false))

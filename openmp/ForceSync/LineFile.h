@@ -49,6 +49,7 @@ private:
   std::string Name;
   int File = -1;
   std::atomic<bool> IsOpen{false};
+  bool IsPipe = false;
   /// Writing past `ulimit -f` would kill the program.
   uint64_t SizeLimit = UINT64_MAX;
   std::atomic<uint64_t> Size{0};

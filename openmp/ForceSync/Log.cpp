@@ -37,7 +37,7 @@ void LogTy::open(StringRef Pattern, const ProcessTy &Process) {
   const int Rank = Process.Rank.value_or(0);
   std::string Path =
       expandLogPattern(Pattern, Process.Pid, Process.Host, Rank).value_or("");
-  // No process may overwrite another's log, even if the pattern lets it.
+  // The processes of one job get a file each, even if the pattern gives one.
   if (Rank && !Pattern.contains("%p") && !Pattern.contains("%r") &&
       !Pattern.starts_with("/dev/"))
     Path += ".rank" + std::to_string(Rank);
