@@ -14,7 +14,6 @@ set_target_properties(omp-sync PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 
-
 add_library(omp-sync-audit MODULE Audit.c)
 target_link_libraries(omp-sync-audit PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(omp-sync-audit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${lib_dir}")
