@@ -12,6 +12,8 @@
 #include "ForceSync/Options.h"
 #include "ForceSync/Text.h"
 
+#include "llvm/Support/Path.h"
+
 namespace llvm::omp::target::force_sync {
 
 static raw_ostream &startRow(raw_ostream &OS, StringRef Label) {
@@ -172,13 +174,9 @@ void ReportWriterTy::writeOthers(raw_ostream &OS) {
   Before.finish("nothing");
 }
 
-static StringRef getFileName(StringRef Path) {
-  return Path.substr(Path.rfind('/') + 1);
-}
-
 /// The frames of the OpenMP runtimes say nothing about the user's program.
 static bool isRuntime(StringRef Module) {
-  StringRef Name = getFileName(Module);
+  StringRef Name = sys::path::filename(Module);
   return Name.starts_with("libomptarget.so") || Name.starts_with("libomp.so") ||
          Name.starts_with("libffi.so");
 }
@@ -212,8 +210,9 @@ void ReportWriterTy::writeStack(raw_ostream &OS) {
   bool HasReachedMain = false, IsAtConstruct = false;
   for (const void *Pc : Incident.Stack->getFrames()) {
     const CodeAddressTy Address = findModule(Pc, Process.Executable);
-    IsAtConstruct |= IsOwnConstruct &&
-                     getFileName(Address.Module).starts_with("libomptarget.so");
+    IsAtConstruct |=
+        IsOwnConstruct &&
+        sys::path::filename(Address.Module).starts_with("libomptarget.so");
     if (HasReachedMain || isRuntime(Address.Module))
       continue;
     auto Visit = [&](const LocationTy &Frame) {

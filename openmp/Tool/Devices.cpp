@@ -11,6 +11,7 @@
 #include "Tool/Devices.h"
 #include "ForceSync/Options.h"
 #include "ForceSync/Text.h"
+#include "Tool/Launch.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -58,8 +59,7 @@ static int call(void *Library, const char *Name, ArgumentsTy... Arguments) {
              : -1;
 }
 
-std::optional<int> countDevices(const std::string &Runtime,
-                                const ImageTy &Image) {
+int countDevices(const std::string &Runtime, const ImageTy &Image) {
   const std::string Answer = inChild([&] {
     unsetenv(rt::ModeVariable);
     void *Library = dlopen(Runtime.c_str(), RTLD_NOW | RTLD_GLOBAL);
@@ -78,7 +78,7 @@ std::optional<int> countDevices(const std::string &Runtime,
   });
   int Count;
   if (StringRef(Answer).getAsInteger(10, Count) || Count < 0)
-    return std::nullopt;
+    return 0;
   return Count;
 }
 
@@ -117,10 +117,7 @@ CUDADriverTy askCUDADriver() {
 
 std::string captureOutput(const WordsTy &Command) {
   return inChild([&] {
-    std::vector<char *> Arguments(Command.size() + 1);
-    transform(Command, Arguments.begin(), [](const std::string &Word) {
-      return const_cast<char *>(Word.c_str());
-    });
+    const std::vector<char *> Arguments = makeArgv(Command);
     execvp(Arguments.front(), Arguments.data());
   });
 }

@@ -15,10 +15,9 @@
 
 namespace ompsync {
 
-/// How many devices the libomptarget at \p Runtime finds for \p Image, or
-/// nothing if it cannot be loaded or crashes. It is asked in a child process.
-std::optional<int> countDevices(const std::string &Runtime,
-                                const ImageTy &Image);
+/// How many devices the libomptarget at \p Runtime finds for \p Image; none if
+/// it cannot be loaded or crashes. It is asked in a child process.
+int countDevices(const std::string &Runtime, const ImageTy &Image);
 
 struct CUDADriverTy {
   /// Each as "name (sm_90)".

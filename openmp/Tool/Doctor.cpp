@@ -140,14 +140,14 @@ void DoctorTy::checkImage(const ImageTy &Image, const std::string &Plain) {
   const std::string Name =
       "its image for " +
       rt::printable(StringRef(Image.Triple + " " + Image.Architecture).trim());
-  const int Count = countDevices(Ours, Image).value_or(0);
+  const int Count = countDevices(Ours, Image);
   if (Count)
     ok(Name + " fits " + countOf(Count, "device"));
   else
     note(Name + " fits no device here");
   if (!Plain.empty() && !sys::fs::equivalent(Plain, Ours))
     note(quote(Plain) + " finds " +
-         countOf(countDevices(Plain, Image).value_or(0), "device") + " for it");
+         countOf(countDevices(Plain, Image), "device") + " for it");
   HasFittingImage |= Count > 0;
 }
 
@@ -164,15 +164,16 @@ void DoctorTy::checkProgram(const std::string &Program) {
     Libraries[sys::path::filename(Name).str()] =
         Path == "not found" ? "" : (Path.empty() ? Name : Path).str();
   }
-  const bool UsesOurs = checkRuntimes(Libraries);
 
-  WordsTy Modules{Program};
-  for (const auto &[Name, Path] : Libraries)
-    Modules.push_back(Path);
+  WordsTy Modules;
+  if (checkRuntimes(Libraries)) {
+    Modules.push_back(Program);
+    append_range(Modules, make_second_range(Libraries));
+  }
   bool HasImage = false;
   for (const std::string &Module : Modules) {
     const std::vector<ImageTy> Images = readImages(Module);
-    if (Images.empty() || !UsesOurs)
+    if (Images.empty())
       continue;
     HasImage = true;
     if (hasLineTables(Module))

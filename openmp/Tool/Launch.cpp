@@ -84,12 +84,17 @@ Expected<SettingsTy> getModeSettings(StringRef Census) {
   return Settings;
 }
 
+std::vector<char *> makeArgv(const WordsTy &Words) {
+  std::vector<char *> Argv;
+  for (const std::string &Word : Words)
+    Argv.push_back(const_cast<char *>(Word.c_str()));
+  Argv.push_back(nullptr);
+  return Argv;
+}
+
 Expected<int> launch(const WordsTy &Command, const SettingsTy &Settings,
                      function_ref<void()> Prepare) {
-  std::vector<char *> Arguments;
-  for (const std::string &Word : Command)
-    Arguments.push_back(const_cast<char *>(Word.c_str()));
-  Arguments.push_back(nullptr);
+  const std::vector<char *> Arguments = makeArgv(Command);
   // A successful exec closes this pipe; a failed one sends its errno.
   int Pipe[2];
   if (pipe2(Pipe, O_CLOEXEC))
@@ -99,7 +104,7 @@ Expected<int> launch(const WordsTy &Command, const SettingsTy &Settings,
   if (Child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const auto &[Name, Value] : Settings)
-      Value ? setenv(Name.c_str(), Value->c_str(), 1) : unsetenv(Name.c_str());
+      setenv(Name.c_str(), Value.c_str(), 1);
     Prepare();
     execvp(Arguments.front(), Arguments.data());
     Cause = errno;

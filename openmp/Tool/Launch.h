@@ -14,7 +14,6 @@
 #include "Tool/Command.h"
 
 #include <map>
-#include <optional>
 
 namespace ompsync {
 
@@ -24,8 +23,8 @@ constexpr char LibompName[] = "libomp.so.5";
 /// The folder of our runtimes, found from the place of this program.
 Expected<std::string> findRuntimeFolder();
 
-/// Changes to the environment; a variable with no value is removed.
-using SettingsTy = std::map<std::string, std::optional<std::string>>;
+/// Variables to set in the environment.
+using SettingsTy = std::map<std::string, std::string>;
 
 /// What turns the mode on and loads our runtimes, with a census in \p Census.
 Expected<SettingsTy> getModeSettings(StringRef Census);
@@ -35,6 +34,9 @@ std::string getOwnName();
 
 /// Whether --host-queues was given.
 bool wantsHostQueues();
+
+/// Pointers into \p Words, and a null one after them.
+std::vector<char *> makeArgv(const WordsTy &Words);
 
 /// Starts \p Command, which is killed if this process dies. \p Prepare runs in
 /// the child first.

@@ -10,6 +10,7 @@
 
 #include "Tool/Command.h"
 #include "Tool/Console.h"
+#include "Tool/Launch.h"
 
 using namespace ompsync;
 
@@ -102,11 +103,8 @@ static Expected<int> dispatch(const CommandTy &Command,
       Arguments = Arguments.drop_front();
     }
   }
-  std::vector<const char *> Pointers;
-  for (const std::string &Option : Options)
-    Pointers.push_back(Option.c_str());
-  if (!cl::ParseCommandLineOptions(static_cast<int>(Pointers.size()),
-                                   Pointers.data(), "", &errs()))
+  if (!cl::ParseCommandLineOptions(static_cast<int>(Options.size()),
+                                   makeArgv(Options).data(), "", &errs()))
     return UsageExit;
   return Command.Main(Words);
 }

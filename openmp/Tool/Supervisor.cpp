@@ -114,13 +114,13 @@ Expected<int> SupervisorTy::start(const JobTy &Job) {
       return fileError("open", Path, errnoAsErrorCode());
     return File;
   };
-  for (int Number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    Expected<int> File =
-        Number != STDIN_FILENO
-            ? Open(Number == STDOUT_FILENO ? Job.OutputPath : Job.ErrorPath,
-                   O_WRONLY | O_CREAT | O_TRUNC | O_APPEND)
-        : Job.Input ? Job.Input->beginRun()
-                    : Open(Job.InputPath, O_RDONLY);
+  Expected<int> Input =
+      Job.Input ? Job.Input->beginRun() : Open(Job.InputPath, O_RDONLY);
+  if (!Input)
+    return Input.takeError();
+  Streams.push_back(*Input);
+  for (const std::string &Path : {Job.OutputPath, Job.ErrorPath}) {
+    Expected<int> File = Open(Path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
     if (!File)
       return File.takeError();
     Streams.push_back(*File);

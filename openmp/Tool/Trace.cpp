@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ForceSync/Log.h"
 #include "ForceSync/Text.h"
 #include "Tool/Console.h"
 #include "Tool/Files.h"
@@ -142,7 +143,6 @@ private:
 
 static Error convert(const std::string &Path, json::OStream &JSON,
                      int &NumProcesses) {
-  constexpr int LatestVersion = 1;
   std::ifstream Log(Path);
   if (!Log || sys::fs::is_directory(Path))
     return fileError("read", Path,
@@ -162,7 +162,7 @@ static Error convert(const std::string &Path, json::OStream &JSON,
     if (!Entry && Log.eof() && (Process || Line.starts_with("{\"event\""))) {
       printWarning(Place() + "the last line was cut off, and is left out");
     } else if (Entry && Entry->getString("event") == "process") {
-      if (Entry->getInteger("version") != LatestVersion)
+      if (Entry->getInteger("version") != rt::LogTy::FormatVersion)
         return createStringError(
             Place() + "this log's version needs a later release of omp-sync");
       Process.emplace(JSON, ++NumProcesses, *Entry);

@@ -183,6 +183,7 @@ static json::Array listSites(const SiteSetTy &Numbers,
   json::Array List;
   for (unsigned Number : Numbers) {
     const SiteInfoTy &Site = Journal.getSites()[Number];
+    // Not with toJSONText, whose result would borrow from these temporaries.
     json::Array Files;
     for (const std::string &Path : findSources(Site))
       Files.push_back(json::isUTF8(Path) ? Path : json::fixUTF8(Path));
