@@ -1,4 +1,4 @@
-// With the mode off there is no new thread, handler, descriptor or memory.
+// With the mode off there is no new thread, handler, signal stack or descriptor.
 //
 // RUN: %cc %s -o app
 // RUN: env LD_LIBRARY_PATH=%{stock} ./app > stock
