@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import offload_compiler
+from common import Failure
 from shell_format import ShellFormat
 
 config.name = config.suite
@@ -64,8 +65,14 @@ config.substitutions += [
     ("%cxx", f"clang++ -g -O1 {host}"),
 ]
 
-if toolkit := offload_compiler.find_cuda():
+try:
+    toolkit = offload_compiler.find_cuda(f"{config.llvm_bin}/clang")
+except Failure as reason:
+    lit_config.note(f"the CUDA tests are unsupported: {reason}")
+else:
     config.available_features.add("cuda-toolkit")
+    # lit hands a test few of the user's variables, and not this one.
+    config.environment["CUDA_HOME"] = str(toolkit)
 
     def add_compiler(name, arch):
         flags = offload_compiler.cuda_flags(config.build, toolkit, [arch])

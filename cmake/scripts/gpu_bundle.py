@@ -73,14 +73,12 @@ def main() -> None:
     parser.add_argument("--into", type=Path, help="default: the build folder")
     options = parser.parse_args()
     build: Path = options.build.resolve()
-    toolkit = offload_compiler.find_cuda()
-    if not toolkit:
-        raise Failure("no CUDA toolkit was found; install one, or set CUDA_HOME.")
+    llvm_bin = Path(read_cache(build, "OMP_SYNC_CLANG")).parent
+    toolkit = offload_compiler.find_cuda(llvm_bin / "clang")
     known = sorted(p.stem.split("-")[-1] for p in build.glob("stock/*-nvptx-*.bc"))
     if unknown := set(options.archs) - set(known):
         raise Failure(f"clang 19 has no {min(unknown)}; it has {', '.join(known)}.")
 
-    llvm_bin = Path(read_cache(build, "OMP_SYNC_CLANG")).parent
     triple = run(llvm_bin / "clang", "-dumpmachine").strip()
     into: Path = (options.into or build).resolve()
     work = fresh_directory(into / f"{NAME}.partial")

@@ -2,11 +2,12 @@
 """Flags that build an offload program against the stock runtime."""
 
 import os
-import shutil
+import re
+import subprocess
 from pathlib import Path
-from typing import Optional, Sequence
+from typing import Sequence
 
-from common import Word
+from common import Failure, Word
 
 
 def _common_flags(build: Word) -> list[str]:
@@ -17,15 +18,19 @@ def host_flags(build: Word, triple: str) -> list[str]:
     return [*_common_flags(build), f"-fopenmp-targets={triple}", "-nogpulib"]
 
 
-def find_cuda() -> Optional[Path]:
-    """The toolkit that CUDA_HOME names, or else one in a usual place."""
-    if "CUDA_HOME" in os.environ:
-        places = [Path(os.environ["CUDA_HOME"])]
-    else:
-        ptxas = shutil.which("ptxas")
-        places = [Path(ptxas).resolve().parents[1]] if ptxas else []
-        places.append(Path("/usr/local/cuda"))
-    return next((p for p in places if (p / "bin" / "ptxas").exists()), None)
+def find_cuda(clang: Word) -> Path:
+    """The toolkit that CUDA_HOME names, or else the one that clang would use."""
+    home = os.environ.get("CUDA_HOME")
+    choice = [f"--cuda-path={Path(home).absolute()}"] if home else []
+    banner = subprocess.run([clang, "-v", *choice], capture_output=True).stderr
+    if found := re.search(rb"(?m)^Found CUDA installation: (.*), version", banner):
+        return Path(os.fsdecode(found[1]))
+    if home:
+        raise Failure(
+            f"CUDA_HOME is {home}, where clang finds no CUDA toolkit; "
+            "name the folder that holds bin, include and nvvm/libdevice."
+        )
+    raise Failure("no CUDA toolkit was found; install one, or set CUDA_HOME.")
 
 
 def cuda_flags(build: Word, toolkit: Path, archs: Sequence[str]) -> list[str]:
