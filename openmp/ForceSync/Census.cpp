@@ -11,15 +11,20 @@
 #include "ForceSync/Census.h"
 #include "ForceSync/Log.h"
 
+#include "llvm/Support/FileSystem.h"
+
 namespace llvm::omp::target::force_sync {
 
 void CensusTy::open(const ProcessTy &Process) {
+  const char *Folder = getenv(CensusVariable);
+  if (!Folder)
+    return;
   // On a node that does not share the folder this fails, and omp-sync says what
   // its silence may mean.
-  if (const char *Folder = getenv(CensusVariable))
-    (void)File.open((Twine(Folder) + "/" + Process.Host + "." +
-                     Twine(Process.Pid) + ".jsonl")
-                        .str());
+  (void)File.open(
+      (Twine(Folder) + "/" + Process.Host + "." + Twine(Process.Pid) + ".jsonl")
+          .str());
+  WantsLines = sys::fs::exists(Twine(Folder) + "/" + CensusLinesRequest);
 }
 
 void CensusTy::noteStart(bool CanForceNowait) {

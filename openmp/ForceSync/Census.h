@@ -24,6 +24,7 @@ public:
   /// Opens this process's file if omp-sync has asked for one.
   void open(const ProcessTy &Process);
   bool isOpen() const { return File.isOpen(); }
+  bool wantsLines() const { return WantsLines; }
 
   void noteStart(bool CanForceNowait);
   void noteDevices(int Count);
@@ -33,6 +34,7 @@ public:
 
 private:
   LineFileTy File;
+  bool WantsLines = false;
 };
 
 } // namespace llvm::omp::target::force_sync

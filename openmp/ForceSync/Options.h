@@ -23,6 +23,9 @@ constexpr char ModeVariable[] = "LIBOMPTARGET_FORCE_SYNCHRONIZE";
 /// Names the folder in which omp-sync collects what each process has met.
 constexpr char CensusVariable[] = "OMP_SYNC_CENSUS";
 
+/// A file of this name in that folder asks for the line of each site.
+constexpr char CensusLinesRequest[] = "lines-wanted";
+
 /// What can be waited for, as bits of a set.
 enum WaitKindTy : uint8_t { WaitKernel = 1, WaitCopy = 2, WaitNowait = 4 };
 StringRef getName(WaitKindTy Kind);

@@ -38,10 +38,9 @@ const LocationTy &SelectionTy::locate(SiteTy &Site) {
 
 void SelectionTy::meet(SiteTy &Site, WaitKindTy Kind) {
   // Locating a call takes long enough to hide a race, so it is done only if it
-  // must be. A search takes its sites from a run without a list.
-  const bool NeedsLocation = listsSites(Options) ||
-                             !Options.LogPattern.empty() ||
-                             (Census.isOpen() && !Options.Sites);
+  // must be.
+  const bool NeedsLocation =
+      listsSites(Options) || !Options.LogPattern.empty() || Census.wantsLines();
   const LocationTy Location = NeedsLocation ? locate(Site) : LocationTy();
   std::lock_guard Lock(Mutex);
   if (Site.SeenKinds & Kind)

@@ -42,6 +42,9 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   Journal.removeScratch();
   if (std::error_code Failure = sys::fs::create_directory(Census))
     return fileError("make", Census, Failure);
+  if (NumRuns == 0)
+    if (Error Err = writeFile(joinPath(Census, rt::CensusLinesRequest), ""))
+      return std::move(Err);
   Expected<SettingsTy> Settings = getModeSettings(Census);
   if (!Settings)
     return Settings.takeError();
