@@ -16,7 +16,7 @@ add_compile_options(-Wall -Wextra)
 
 include(Dependencies)
 include(Runtimes)
-include(openmp/ForceSync/Sources.cmake)
+include(openmp/Engine/Sources.cmake)
 add_subdirectory(openmp/Tool)
 add_subdirectory(examples)
 add_subdirectory(benchmarks)

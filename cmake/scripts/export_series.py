@@ -18,16 +18,12 @@ TEST_FOLDERS = ("Inputs", "mode", "nowait", "races", "report")
 # What LLVM's tree has no counterpart of: the tool, and a second runtime.
 OUT_OF_TREE = re.compile(r"RUN:.*(omp-sync|check-race|%\{stock\})")
 DOCS = ("reference.md", "reports.md")
-MESSAGES = {
-    "offload/HostQueue": """[Offload] Add queues for the host device
+MESSAGE = """[Offload] Add an engine for debugging offload
 
-They defer work to the thread that waits for it. The next patch hands them
-the host plugin's work.""",
-    "offload/ForceSync": """[Offload] Add a runtime for debugging offload
-
-It holds the reports, the log, the selection of sites and the handling of
-nowait, so that the patches that follow add only thin hooks.""",
-}
+It holds the reports, the log, the selection of sites, the handling of nowait
+and queues for the host device, so that the patches that follow add only thin
+hooks. A folder includes only those before it: Support, Formats, Core, Force
+and Report, Engine, Patched, HostQueue."""
 
 
 def commit(tree: Path, message: str, authored_as: Path) -> None:
@@ -63,12 +59,12 @@ def add_tests_and_docs(tree: Path) -> None:
 def build_series(tree: Path) -> None:
     patches = series.patch_files(series.PATCHES)
     for patch in patches:
-        # Each folder of ours comes just before the first patch that includes it.
-        for place, source in series.LINKS.items():
-            is_needed = f'#include "{source.name}/' in patch.read_text()
-            if is_needed and not (tree / place).exists():
+        # Our sources come just before the first patch that needs them.
+        is_needed = "ForceSync" in patch.read_text()
+        if is_needed and not (tree / "offload" / "ForceSync").exists():
+            for place, source in series.LINKS.items():
                 shutil.copytree(source, tree / place)
-                commit(tree, MESSAGES[place], patch)
+            commit(tree, MESSAGE, patch)
         series.apply_patch(tree, patch)
     add_tests_and_docs(tree)
     commit(

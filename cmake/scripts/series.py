@@ -17,8 +17,11 @@ PATCHES = ROOT / "llvm" / "patches"
 BASE = "pristine"
 # Our sources appear in the tree as links, where an exported series puts them.
 LINKS = {
-    "offload/ForceSync": ROOT / "openmp" / "ForceSync",
-    "offload/HostQueue": ROOT / "openmp" / "HostQueue",
+    f"offload/ForceSync/{name}": ROOT / "openmp" / name
+    for name in (
+        "Support", "Formats", "Core", "Force", "Report", "Engine", "Patched",
+        "HostQueue",
+    )
 }
 
 
@@ -86,7 +89,7 @@ class Tree:
         git(partial, "tag", BASE)
         (partial / ".git" / "info").mkdir(exist_ok=True)
         (partial / ".git" / "info" / "exclude").write_text(
-            "".join(f"/{name}\n" for name in LINKS) + "__pycache__/\n"
+            "/offload/ForceSync\n__pycache__/\n"
         )
         partial.rename(self.path)
 
@@ -133,6 +136,7 @@ class Tree:
         for name, target in LINKS.items():
             link = self.path / name
             if link.resolve() != target:
+                link.parent.mkdir(exist_ok=True)
                 link.unlink(missing_ok=True)
                 link.symlink_to(target)
 

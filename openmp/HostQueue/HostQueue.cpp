@@ -9,9 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "HostQueue/HostQueue.h"
+#include "Support/Boolean.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 #include <condition_variable>
 #include <cstdio>
@@ -93,11 +93,9 @@ struct HostQueuesTy::EventTy {
 
 static bool readSetting() {
   const char *Value = getenv("LIBOMPTARGET_HOST_QUEUES");
-  std::optional<bool> Setting =
-      StringSwitch<std::optional<bool>>(Value ? Value : "")
-          .CasesLower("1", "true", "on", "yes", true)
-          .CasesLower("0", "false", "off", "no", "", false)
-          .Default(std::nullopt);
+  if (!Value || !*Value)
+    return false;
+  const std::optional<bool> Setting = force_sync::parseBool(Value);
   if (!Setting)
     fprintf(stderr,
             "omptarget warning: ignoring LIBOMPTARGET_HOST_QUEUES='%s': "

@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-add_executable(omp-sync
-  Binary.cpp Bisect.cpp CensusReader.cpp Console.cpp Devices.cpp Doctor.cpp
-  Files.cpp Input.cpp Journal.cpp Judge.cpp Launch.cpp Main.cpp Run.cpp
-  Search.cpp Supervisor.cpp Trace.cpp Trials.cpp Verdict.cpp
-  ${FORCE_SYNC_SHARED_SOURCES})
+force_sync_sources(sources Tool Tool/*)
+add_executable(omp-sync ${sources} ${FORCE_SYNC_SHARED_SOURCES})
 target_link_libraries(omp-sync PRIVATE UseLLVM ${CMAKE_DL_LIBS})
 target_compile_definitions(omp-sync PRIVATE OMP_SYNC_VERSION="${PROJECT_VERSION}")
 # It spends its time waiting for other programs, so it is built for a short build.
@@ -12,9 +9,9 @@ target_compile_options(omp-sync PRIVATE $<$<CONFIG:Release>:-O1>)
 # LLVM's headers cost more to compile than our sources do.
 set_target_properties(omp-sync PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
 
-add_library(omp-sync-audit MODULE Audit.c)
+add_library(omp-sync-audit MODULE Launch/Audit.c)
 target_link_libraries(omp-sync-audit PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(omp-sync-audit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${lib_dir}")
 add_dependencies(omp-sync omp-sync-audit)

@@ -8,9 +8,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tool/Command.h"
-#include "Tool/Console.h"
-#include "Tool/Launch.h"
+#include "Tool/Common/Command.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Launch/Launch.h"
 
 using namespace ompsync;
 

@@ -13,14 +13,14 @@ function(add_sanitized name sanitizers)
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 endfunction()
 
-set(threaded HostQueueTest.cpp ActivityTest.cpp ReporterTest.cpp RuntimeTest.cpp
-  DeferredTest.cpp ${FORCE_SYNC_SOURCES}
-  "${PROJECT_SOURCE_DIR}/openmp/HostQueue/HostQueue.cpp")
-set(tool Console.cpp Files.cpp CensusReader.cpp Journal.cpp Search.cpp)
-list(TRANSFORM tool PREPEND "${PROJECT_SOURCE_DIR}/openmp/Tool/")
+force_sync_sources(hooks Patched HostQueue)
+set(threaded BlameTest.cpp DeferredTest.cpp HooksTest.cpp HostQueueTest.cpp
+  ThreadTableTest.cpp ${FORCE_SYNC_ENGINE_SOURCES} ${hooks})
+set(tool Common/Console.cpp Common/Files.cpp Bisect/Journal.cpp Bisect/Search.cpp)
+list(TRANSFORM tool PREPEND "${FORCE_SYNC_ROOT}/Tool/")
 
 add_sanitized(AddressTests address,undefined
-  ${threaded} ParserTest.cpp Properties.cpp SiteFilterTest.cpp)
+  ${threaded} ParserTest.cpp Properties.cpp SiteListTest.cpp)
 add_sanitized(ThreadTests thread ${threaded})
 add_sanitized(ToolTests address,undefined
   SearchTest.cpp JournalTest.cpp ${tool} ${FORCE_SYNC_SHARED_SOURCES})

@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ForceSync/Deferred.h"
+#include "Force/Deferred.h"
 
 #include <gtest/gtest.h>
 #include <thread>

@@ -8,9 +8,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tool/Journal.h"
-#include "Tool/Console.h"
-#include "Tool/Files.h"
+#include "Tool/Bisect/Journal.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -81,7 +81,7 @@ TEST_F(Journals, FormatOneKeepsOpeningWhole) {
 )"));
   JournalTy Journal;
   cantFail(Journal.open(Folder, /*Resume=*/true, "./app"));
-  const SiteInfoTy &Site = Journal.getSites().at(0);
+  const rt::SiteRecordTy &Site = Journal.getSites().at(0);
   EXPECT_TRUE(Site.Selector == "=a.c:7:2" && Site.Line == 7 && Site.IsCall &&
               Site.IsNowait);
   EXPECT_EQ(cantFail(Journal.replay("first")).value_or(RunRecordTy()).Failure,

@@ -8,9 +8,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ForceSync/Options.h"
-#include "ForceSync/Text.h"
+#include "Core/CompilerNames.h"
+#include "Core/Options.h"
+#include "Formats/Log.h"
 #include "Properties.h"
+#include "Support/Text.h"
 
 #include <gtest/gtest.h>
 #include <random>

@@ -9,8 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Properties.h"
-#include "ForceSync/Options.h"
-#include "ForceSync/Text.h"
+#include "Core/CompilerNames.h"
+#include "Core/Options.h"
+#include "Support/Text.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -66,12 +67,12 @@ static bool holdsForOptions(StringRef Input) {
 
 /// Any text is a list or a safe error, and any site can be selected exactly.
 static bool holdsForSiteList(StringRef Input) {
-  if (auto Any = SiteFilterTy::fromFileText(Input, "list");
+  if (auto Any = SiteListTy::fromFileText(Input, "list");
       !Any && !isSafeToShow(toString(Any.takeError())))
     return false;
   const LocationTy Site{Input, "", 5, 1};
-  SiteFilterTy Exact = cantFail(SiteFilterTy::fromFileText(
-      SiteFilterTy::getExactSelector(Site) + "\r\n", "list"));
+  SiteListTy Exact = cantFail(SiteListTy::fromFileText(
+      SiteListTy::getExactSelector(Site) + "\r\n", "list"));
   const std::string Longer = ("more/" + Input).str();
   return Exact.match(Site) && !Exact.match({Longer, "", 5, 1});
 }

@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tool/Search.h"
+#include "Tool/Bisect/Search.h"
 
 #include "llvm/ADT/STLExtras.h"
 

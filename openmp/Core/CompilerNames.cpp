@@ -1,0 +1,62 @@
+//===- CompilerNames.cpp --------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Parsers for the locations and names that clang leaves in a program.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/CompilerNames.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace llvm::omp::target::force_sync {
+
+LocationTy parseSourceLocation(StringRef Text) {
+  if (!Text.consume_front(";") || !Text.consume_back(";;"))
+    return {};
+  // From the right, since only the path can hold the separator.
+  auto [BeforeColumn, Column] = Text.rsplit(';');
+  auto [BeforeLine, Line] = BeforeColumn.rsplit(';');
+  LocationTy Location;
+  std::tie(Location.File, Location.Function) = BeforeLine.rsplit(';');
+  if (Line.getAsInteger(10, Location.Line) ||
+      Column.getAsInteger(10, Location.Column) || !Location.isKnown())
+    return {};
+  return Location;
+}
+
+StringRef parseVariableName(StringRef Text) {
+  if (Text.starts_with(";unknown;unknown;"))
+    return {};
+  return Text.consume_front(";") ? Text.split(';').first : Text;
+}
+
+std::optional<KernelNameTy> parseKernelName(StringRef Name) {
+  if (!Name.consume_front("__omp_offloading_"))
+    return std::nullopt;
+  for (int Id = 0; Id < 2; ++Id) {
+    StringRef Digits = Name.take_while(isHexDigit);
+    Name = Name.drop_front(Digits.size());
+    if (Digits.empty() || !Name.consume_front("_"))
+      return std::nullopt;
+  }
+  // The function's own name may hold "_l1" too; the last one is the line.
+  for (size_t At = Name.rfind("_l"); At != StringRef::npos && At != 0;
+       At = Name.take_front(At).rfind("_l")) {
+    unsigned Line;
+    if (!Name.drop_front(At + 2).take_while(isDigit).getAsInteger(10, Line))
+      return KernelNameTy{Name.take_front(At), Line};
+  }
+  return std::nullopt;
+}
+
+bool isPartOfKernel(StringRef Symbol, StringRef Kernel) {
+  return Symbol.consume_front(Kernel) &&
+         (Symbol.empty() || Symbol.starts_with(".") ||
+          Symbol.starts_with("_debug__"));
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,101 @@
+//===- SiteTable.h ----------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Lasting copies of the program's locations and names, whose originals dlclose
+// may free.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_CORE_SITETABLE_H
+#define OMPSYNC_CORE_SITETABLE_H
+
+#include "Support/Symbolizer.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/StringSaver.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace llvm::omp::target::force_sync {
+
+/// A construct or a call of the API.
+struct SiteTy {
+  /// To be read once IsLocated is set. A call starts out with only its address,
+  /// since locating it takes a child process.
+  LocationTy Location;
+  std::atomic<bool> IsLocated{false};
+  CodeAddressTy Address;
+  bool IsCall = false;
+
+  /// The WaitKindTy bits met here. IsListed is valid once any is set.
+  std::atomic<uint8_t> SeenKinds{0};
+  bool IsListed = true;
+
+  std::atomic<bool> HasStayedDeferred{false};
+  std::atomic<bool> HasFailed{false};
+};
+
+/// A variable or a kernel.
+struct NameTy {
+  StringRef Text;
+  /// For a kernel, what its name says: the demangled function and the line.
+  StringRef Function;
+  unsigned Line = 0;
+};
+
+class SiteTableTy {
+public:
+  /// One thread's memory of what it has looked up, so that a repeat takes no
+  /// lock and reads no string.
+  class CacheTy {
+    friend SiteTableTy;
+    DenseMap<const void *, SiteTy *> Sites;
+    DenseMap<const void *, const NameTy *> Names;
+    unsigned Generation = 0;
+  };
+
+  SiteTableTy(StringRef Executable, std::string SymbolizerPath)
+      : Executable(Executable), SymbolizerPath(std::move(SymbolizerPath)) {}
+
+  SiteTy &getConstruct(CacheTy &Cache, const char *Source);
+  SiteTy &getCall(CacheTy &Cache, const void *ReturnAddress);
+  SiteTy &getUnknownSite(CacheTy &Cache) { return getConstruct(Cache, ""); }
+
+  /// Returns null for a variable that has no name.
+  const NameTy *getVariable(CacheTy &Cache, const char *Text);
+  const NameTy *getKernel(CacheTy &Cache, const char *Text);
+
+  /// The location of \p Site, found now if it is a call's.
+  const LocationTy &locate(SiteTy &Site);
+  bool canLocateCalls() const { return !SymbolizerPath.empty(); }
+
+  /// Called when a library goes, since another may take its addresses.
+  void forgetAddresses() { Generation.fetch_add(1, std::memory_order_relaxed); }
+
+private:
+  template <typename ValueTy, typename MakeTy>
+  ValueTy *lookUp(CacheTy &Cache, DenseMap<const void *, ValueTy *> &Map,
+                  const void *Address, MakeTy Make);
+  SiteTy *addSite(const Twine &Key, CodeAddressTy Address, const char *Source);
+
+  const StringRef Executable;
+  const std::string SymbolizerPath;
+  std::atomic<unsigned> Generation{0};
+  std::mutex Mutex;
+  StringMap<SiteTy> Sites;
+  StringMap<NameTy> Variables, Kernels;
+  BumpPtrAllocator Allocator;
+  UniqueStringSaver Strings{Allocator};
+};
+
+/// Returns "file:line:column", or how to get it.
+std::string describe(const LocationTy &Location);
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_CORE_SITETABLE_H

@@ -1,0 +1,101 @@
+//===- Engine.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Starting the engine, and following its threads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Engine/Engine.h"
+#include "Force/Exit.h"
+#include "Report/Signals.h"
+#include "Support/Boolean.h"
+
+#include <dlfcn.h>
+
+namespace llvm::omp::target::force_sync {
+
+EngineTy *ActiveEngine = nullptr;
+
+/// As ActiveEngine, but it stays in the child of a fork.
+static EngineTy *StartedEngine = nullptr;
+
+EngineTy::EngineTy(const FrontEndTy &FrontEnd) : Libomp(FrontEnd.Libomp) {
+  if (!Options.LogPattern.empty())
+    Log.open(Options.LogPattern, Process);
+  if (Log.isOpen())
+    Listeners.push_back(&OperationLog);
+  pthread_key_create(&ThreadEnd, [](void *Data) {
+    auto &Thread = *static_cast<ThreadTy *>(Data);
+    OwnThread = nullptr;
+    detachSignalStack(Thread);
+    ThreadTableTy::releaseThread(Thread);
+  });
+  Census.noteStart(FrontEnd.CanForceNowait);
+  if (!FrontEnd.CanForceNowait &&
+      ((Options.Kinds & WaitNowait) || Options.DelayMs))
+    warn("the loaded libomp is not the patched one, so nowait stays deferred; "
+         "kernels and copies are still waited for. `omp-sync run` loads both "
+         "runtimes");
+}
+
+bool EngineTy::isWanted() {
+  // The device warns of a value that cannot be read.
+  return !StartedEngine && parseBool(getenv(ModeVariable)).value_or(false);
+}
+
+EngineTy &EngineTy::start(const FrontEndTy &FrontEnd) {
+  ActiveEngine = StartedEngine = new EngineTy(FrontEnd);
+  if (Dl_info Self; dladdr(static_cast<void *>(&ActiveEngine), &Self))
+    dlopen(Self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  atexit(handleExit);
+  // The child has no watchdog, and its tables, locks and log are its parent's.
+  pthread_atfork(nullptr, nullptr, [] {
+    ActiveEngine = nullptr;
+    silenceSignalHandlers();
+    abandonTasksAtExit();
+  });
+  return *StartedEngine;
+}
+
+bool EngineTy::forcesEverySite() {
+  return StartedEngine && (StartedEngine->Options.Kinds & WaitNowait) &&
+         !StartedEngine->Options.Sites;
+}
+
+void EngineTy::handleExit() {
+  if (!ActiveEngine)
+    return;
+  ActiveEngine->Selection.warnOfUnmatched();
+  // If another thread is reporting a crash, that decides the exit status.
+  if (!ActiveEngine->Blame.isLockedByThisThread())
+    std::lock_guard Lock(ActiveEngine->Blame);
+}
+
+ThreadTy &EngineTy::adoptThread() {
+  // Not at start-up: handlers that main and MPI_Init install are then ours to
+  // chain to, and a program that never offloads gets no thread.
+  std::call_once(Armed, [&] {
+    if (Options.Signals)
+      installSignalHandlers(Blame);
+    if (Options.TimeoutSeconds > 0)
+      Watchdog.start();
+  });
+  OwnThread = &Threads.claimThread(getThreadId());
+  pthread_setspecific(ThreadEnd, OwnThread);
+  if (Options.Signals)
+    attachSignalStack(*OwnThread);
+  return *OwnThread;
+}
+
+void EngineTy::libraryLoaded(int NumDevices) {
+  Census.noteDevices(NumDevices);
+  static std::atomic<bool> HasWarned{false};
+  if (NumDevices == 0 && !HasWarned.exchange(true))
+    warn("no device fits this program's images, so nothing is offloaded and "
+         "there is nothing to wait for; `omp-sync doctor PROGRAM` says why");
+}
+
+} // namespace llvm::omp::target::force_sync

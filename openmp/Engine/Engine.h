@@ -1,0 +1,112 @@
+//===- Engine.h -------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The one place that builds the parts, and the interface through which a front
+// end tells them what the program does.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_ENGINE_ENGINE_H
+#define OMPSYNC_ENGINE_ENGINE_H
+
+#include "Core/Events.h"
+#include "Force/Deferred.h"
+#include "Force/Selection.h"
+#include "Report/OperationLog.h"
+#include "Report/Watchdog.h"
+
+#include <pthread.h>
+
+namespace llvm::omp::target::force_sync {
+
+class EngineTy;
+
+/// Null while the mode is off, and in the child of a fork.
+LLVM_LIBRARY_VISIBILITY extern EngineTy *ActiveEngine;
+
+/// What a front end can do for the engine.
+struct FrontEndTy {
+  LibompTy Libomp = {};
+  /// Whether it hears of target tasks.
+  bool CanForceNowait = false;
+};
+
+/// Made once and never destroyed: libomptarget is torn down after statics are,
+/// and may start again, while handlers and threads of ours remain.
+class EngineTy {
+public:
+  /// Whether the environment asks for the mode, and it has not been started.
+  static bool isWanted();
+  static EngineTy &start(const FrontEndTy &FrontEnd);
+
+  /// Whether a nowait is forced in the child of a fork, which has no engine.
+  static bool forcesEverySite();
+
+  /// The calling thread's row.
+  ThreadTy &getThread() { return OwnThread ? *OwnThread : adoptThread(); }
+
+  /// The site of a directive, and of the API call that returns to an address.
+  SiteTy &getSite(ThreadTy &Thread, const void *Ident);
+  SiteTy &getCallSite(ThreadTy &Thread, const void *ReturnAddress);
+  const NameTy *getVariable(ThreadTy &Thread, const char *Name) {
+    return Sites.getVariable(Thread.Cache, Name);
+  }
+  const NameTy *getKernel(ThreadTy &Thread, const char *Name) {
+    return Sites.getKernel(Thread.Cache, Name);
+  }
+
+  void libraryLoaded(int NumDevices);
+  void libraryUnloaded() { Sites.forgetAddresses(); }
+
+  void begin(ThreadTy &Thread, ConstructEventTy &Construct);
+  void end(ThreadTy &Thread, ConstructEventTy &Construct);
+
+  /// Sets Operation.IsSelected if the front end is to wait for the operation.
+  void begin(ThreadTy &Thread, OperationEventTy &Event);
+  /// Unless \p IsQueued, all that was left in the event's queue is over too.
+  void end(ThreadTy &Thread, OperationEventTy &Event, bool IsQueued);
+
+  /// The thread's innermost event has failed, for the reason in \p Message.
+  void fail(ThreadTy &Thread, StringRef Message);
+  /// A driver's own thread has learned of a fault.
+  void deviceFaulted(StringRef Message) { Blame.reportDeviceFault(Message); }
+
+private:
+  friend class TargetTaskTy;
+
+  explicit EngineTy(const FrontEndTy &FrontEnd);
+  ThreadTy &adoptThread();
+  void number(ThreadTy &Thread, OperationTy &Operation);
+  void retire(ThreadTy &Thread, const OperationTy &Operation);
+  void endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
+                      const void *Queue, bool IsQueued);
+  static void handleExit();
+
+  OptionsTy Options = OptionsTy::fromEnvironment();
+  const ProcessTy Process;
+  const LibompTy Libomp;
+  const std::string SymbolizerPath = findSymbolizer();
+  LogWriterTy Log;
+  CensusWriterTy Census{Process};
+  SiteTableTy Sites{Process.Executable, SymbolizerPath};
+  ThreadTableTy Threads;
+
+  SelectionTy Selection{Options, Sites, Census};
+  DeferredTasksTy Deferred{Options.DelayMs, Options.Seed};
+
+  BlameTy Blame{Process, Threads, Log, Census, SymbolizerPath};
+  WatchdogTy Watchdog{Threads, Blame, Options.TimeoutSeconds, Options.Signals};
+  OperationLogTy OperationLog{Log, Sites};
+  SmallVector<ListenerTy *, 2> Listeners;
+
+  static inline thread_local ThreadTy *OwnThread = nullptr;
+  pthread_key_t ThreadEnd;
+  std::once_flag Armed;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_ENGINE_ENGINE_H

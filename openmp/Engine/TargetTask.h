@@ -1,0 +1,52 @@
+//===- TargetTask.h ---------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A nowait construct or asynchronous call, from its creation to its completion.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_ENGINE_TARGETTASK_H
+#define OMPSYNC_ENGINE_TARGETTASK_H
+
+#include "Engine/Engine.h"
+#include "Force/Predecessors.h"
+
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
+
+namespace llvm::omp::target::force_sync {
+
+class TargetTaskTy : public ThreadSafeRefCountedBase<TargetTaskTy> {
+public:
+  /// The program is about to allocate a task. The result lives until finish.
+  static TargetTaskTy &create(EngineTy &Engine, SiteTy &Site);
+
+  /// If so, libomp must not mean it for a hidden helper.
+  bool runsOnItsCreator() const { return IsForced; }
+
+  /// Hands the task to libomp, or runs it. Returns whether it has run here.
+  bool submit(SubmissionTy Task, TaskDescriptorTy::RoutineTy Routine);
+
+  /// For when libomp runs it.
+  void run(TaskDescriptorTy::RoutineTy Routine, int32_t Gtid,
+           TaskDescriptorTy *Descriptor);
+
+  /// Its work on the device is over too.
+  void finish();
+
+private:
+  TargetTaskTy(EngineTy &Engine, SiteTy &Site);
+  uint64_t defer();
+  bool awaitDependences(const SubmissionTy &Task);
+
+  EngineTy &Engine;
+  SiteTy &Site;
+  bool IsForced;
+  uint64_t DelayMs = 0;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_ENGINE_TARGETTASK_H

@@ -1,0 +1,36 @@
+//===- Predecessors.h -------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Waiting for the tasks that a forced nowait depends on.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_FORCE_PREDECESSORS_H
+#define OMPSYNC_FORCE_PREDECESSORS_H
+
+#include "Core/Libomp.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+namespace llvm::omp::target::force_sync {
+
+/// A target task as the program hands it to libomp.
+struct SubmissionTy {
+  const void *Ident;
+  int32_t Gtid;
+  TaskDescriptorTy *Descriptor;
+  SmallVector<DependenceTy, 8> Dependences;
+  /// Whether a predecessor may be a detached task.
+  bool MayFollowDetachedTask;
+};
+
+/// Returns whether the predecessors have finished. It gives up where waiting
+/// for them might never end.
+bool awaitPredecessors(const LibompTy &Libomp, const SubmissionTy &Task);
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_FORCE_PREDECESSORS_H

@@ -1,0 +1,76 @@
+//===- Census.h -------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The census: a folder in which each process tells omp-sync that the runtime is
+// in play, which sites it has met and what it has reported. Its size is bounded
+// by the number of sites. The format is private to a release.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_FORMATS_CENSUS_H
+#define OMPSYNC_FORMATS_CENSUS_H
+
+#include "Formats/CensusFolder.h"
+#include "Formats/Log.h"
+#include "Support/Symbolizer.h"
+
+#include <vector>
+
+namespace llvm::omp::target::force_sync {
+
+struct SiteRecordTy {
+  /// Selects this site and no other.
+  std::string Selector;
+  std::string File, Function, Module;
+  unsigned Line = 0, Column = 0;
+  bool IsNowait = false, IsCall = false;
+
+  bool isKnown() const { return Line != 0; }
+
+  /// A search's journal holds sites in this form too.
+  static SiteRecordTy fromJSON(const json::Object &Object);
+  json::Object toJSON() const;
+};
+
+class CensusWriterTy {
+public:
+  /// Opens this process's file if omp-sync has asked for one.
+  explicit CensusWriterTy(const ProcessTy &Process);
+  bool isOpen() const { return File.isOpen(); }
+  bool wantsLines() const { return WantsLines; }
+
+  void noteStart(bool CanForceNowait);
+  void noteDevices(int Count);
+  void noteSite(const LocationTy &Location, CodeAddressTy Address, bool IsCall,
+                bool IsNowait);
+  void noteDelay(uint64_t Milliseconds);
+  void write(const ReportRecordTy &Report) { Report.writeTo(File); }
+
+private:
+  JSONLinesFileTy File;
+  bool WantsLines = false;
+};
+
+/// What all the processes of one run have written.
+struct CensusTy {
+  static CensusTy read(StringRef Folder);
+
+  /// Those with a nowait first, then in the order of the source.
+  std::vector<SiteRecordTy> Sites;
+  uint64_t DelayMs = 0;
+  bool HasStarted = false, HasDeviceWork = false;
+  bool HasProcessWithoutDevice = false, HasUnpatchedLibomp = false;
+  /// The file name of an OpenMP runtime that was left alone.
+  std::string ForeignRuntime;
+
+  /// The text of the first report, and whether any was of a timeout.
+  std::string Report;
+  bool HasTimeout = false;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_FORMATS_CENSUS_H

@@ -1,0 +1,28 @@
+//===- CensusFolder.h -------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The names by which omp-sync and the processes that it starts meet.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_FORMATS_CENSUSFOLDER_H
+#define OMPSYNC_FORMATS_CENSUSFOLDER_H
+
+namespace llvm::omp::target::force_sync {
+
+/// Names the folder in which omp-sync collects what each process has met.
+constexpr char CensusVariable[] = "OMP_SYNC_CENSUS";
+
+/// A file of this name in that folder asks for the line of each site.
+constexpr char CensusLinesRequest[] = "lines-wanted";
+
+/// Ends the name of an empty file there that stands for a runtime which was
+/// left alone.
+constexpr char CensusForeignSuffix[] = ".foreign";
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_FORMATS_CENSUSFOLDER_H

@@ -1,0 +1,57 @@
+//===- CensusWriter.cpp ---------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Writes one process's part of the census.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Formats/Census.h"
+#include "Formats/SiteList.h"
+
+#include "llvm/Support/FileSystem.h"
+
+namespace llvm::omp::target::force_sync {
+
+CensusWriterTy::CensusWriterTy(const ProcessTy &Process) {
+  const char *Folder = getenv(CensusVariable);
+  if (!Folder)
+    return;
+  // On a node that does not share the folder this fails, and omp-sync says what
+  // its silence may mean.
+  (void)File.open(
+      (Twine(Folder) + "/" + Process.Host + "." + Twine(Process.Pid) + ".jsonl")
+          .str());
+  WantsLines = sys::fs::exists(Twine(Folder) + "/" + CensusLinesRequest);
+}
+
+void CensusWriterTy::noteStart(bool CanForceNowait) {
+  File.append("start", [&](json::OStream &JSON) {
+    JSON.attribute("nowait", CanForceNowait);
+  });
+}
+
+void CensusWriterTy::noteDevices(int Count) {
+  File.append("devices",
+              [&](json::OStream &JSON) { JSON.attribute("count", Count); });
+}
+
+void CensusWriterTy::noteSite(const LocationTy &Location, CodeAddressTy Address,
+                              bool IsCall, bool IsNowait) {
+  File.append("site", [&](json::OStream &JSON) {
+    JSON.attribute("kind", IsNowait ? "nowait" : "blocking");
+    JSON.attribute("selector", SiteListTy::getExactSelector(Location));
+    addLocation(JSON, Location);
+    JSON.attribute("call", IsCall);
+    JSON.attribute("module", toJSONText(Address.Module));
+  });
+}
+
+void CensusWriterTy::noteDelay(uint64_t Milliseconds) {
+  File.append("delay",
+              [&](json::OStream &JSON) { JSON.attribute("ms", Milliseconds); });
+}
+
+} // namespace llvm::omp::target::force_sync

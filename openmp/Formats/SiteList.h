@@ -1,0 +1,69 @@
+//===- SiteList.h -----------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The list of sites that the user has selected.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_FORMATS_SITELIST_H
+#define OMPSYNC_FORMATS_SITELIST_H
+
+#include "Support/Location.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace llvm::omp::target::force_sync {
+
+class SiteListTy {
+public:
+  static constexpr size_t MaxFileSize = size_t{16} << 20;
+
+  /// Parses a comma list, "none" or "@path".
+  static Expected<SiteListTy> fromSetting(StringRef Setting);
+
+  /// Parses the text of a list file. An error names \p Path and the line.
+  static Expected<SiteListTy> fromFileText(StringRef Text, StringRef Path);
+
+  /// The selector that matches \p Location and nothing else. All unknown
+  /// locations share one.
+  static std::string getExactSelector(const LocationTy &Location);
+
+  bool isEmpty() const { return Selectors.empty(); }
+
+  /// Whether it is empty without having said "none", which may be a mistake.
+  bool isBlank() const { return isEmpty() && !SaysNone; }
+
+  /// Whether any selector matches, at a few lookups for each component of the
+  /// path. Remembers those that do.
+  bool match(const LocationTy &Location);
+
+  /// The selectors that have never matched, as written and in that order.
+  std::vector<StringRef> getUnmatched() const;
+
+private:
+  struct SelectorTy {
+    std::string Spelling;
+    bool HasMatched = false;
+  };
+
+  /// Returns false if \p Text is malformed.
+  bool add(StringRef Text);
+
+  bool SaysNone = false;
+  std::vector<SelectorTy> Selectors;
+  StringMap<size_t> ByKey;
+  /// Absolute selectors under each of their tails. A compiler that was given
+  /// "src/a.c" records no more, and "/home/me/src/a.c" should select it.
+  StringMap<std::vector<size_t>> ByTail;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_FORMATS_SITELIST_H

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+# The engine and its hooks, as libomptarget's build includes it.
+
+include(../Engine/Sources.cmake)
+force_sync_sources(hooks Patched)
+add_library(OffloadForceSync STATIC ${FORCE_SYNC_ENGINE_SOURCES} ${hooks})
+target_include_directories(OffloadForceSync PUBLIC ..)
+target_compile_definitions(OffloadForceSync PRIVATE
+  FORCE_SYNC_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
+target_compile_options(OffloadForceSync PRIVATE ${offload_compile_flags})
+target_link_libraries(OffloadForceSync PRIVATE ${CMAKE_DL_LIBS})
+# One translation unit lets the path of an operation be inlined.
+set_target_properties(OffloadForceSync PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

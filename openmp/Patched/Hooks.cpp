@@ -1,0 +1,120 @@
+//===- Hooks.cpp ----------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Turns the patched libomptarget's hooks into events.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Patched/Hooks.h"
+#include "Engine/Engine.h"
+#include "Patched/TaskHooks.h"
+
+namespace llvm::omp::target::force_sync {
+
+void initialize() {
+  if (!EngineTy::isWanted())
+    return;
+  FrontEndTy FrontEnd;
+  FrontEnd.CanForceNowait = connectToLibomp(FrontEnd.Libomp);
+  EngineTy::start(FrontEnd);
+}
+
+void noteLibraryLoaded(int NumDevices) {
+  if (ActiveEngine)
+    ActiveEngine->libraryLoaded(NumDevices);
+}
+
+void noteLibraryUnloaded() {
+  if (ActiveEngine)
+    ActiveEngine->libraryUnloaded();
+}
+
+void ConstructScope::enter(const void *Origin, ConstructKindTy Kind,
+                           const MapListTy &Maps) {
+  EngineTy &Engine = *ActiveEngine;
+  Thread = &Engine.getThread();
+  new (&Event) HookedConstructTy;
+  Event.Kind = Kind;
+  Event.Maps = Maps;
+  Event.Operation.Site = Kind == ConstructKindTy::Call
+                             ? &Engine.getCallSite(*Thread, Origin)
+                             : &Engine.getSite(*Thread, Origin);
+  Engine.begin(*Thread, Event);
+}
+
+void ConstructScope::leave() {
+  if (ActiveEngine)
+    ActiveEngine->end(*Thread, Event);
+}
+
+static HookedConstructTy *getConstruct(const ThreadTy &Thread) {
+  return static_cast<HookedConstructTy *>(Thread.Construct);
+}
+
+void setVariable(const void *Name) {
+  if (HookedConstructTy *Construct = getConstruct(ActiveEngine->getThread()))
+    Construct->Variable = Name;
+}
+
+void setKernel(const char *Name) {
+  ThreadTy &Thread = ActiveEngine->getThread();
+  if (Thread.Construct)
+    Thread.Construct->Operation.Kernel = ActiveEngine->getKernel(Thread, Name);
+}
+
+void OperationScope::begin(OperationKindTy Kind, int Device, void *const *Queue,
+                           int64_t Size, int Peer) {
+  EngineTy &Engine = *ActiveEngine;
+  Thread = &Engine.getThread();
+  new (&Event) HookedOperationTy;
+  Event.Queue = static_cast<const void *>(Queue);
+  Event.Operation.Kind = Kind;
+  Event.Operation.Device = static_cast<int16_t>(Device);
+  Event.Operation.Peer = static_cast<int16_t>(Peer);
+  Event.Operation.Size = Size;
+  if (Size && Thread->Construct)
+    Event.Operation.Variable = Engine.getVariable(
+        *Thread, static_cast<const char *>(getConstruct(*Thread)->Variable));
+  Engine.begin(*Thread, Event);
+}
+
+void OperationScope::fail() {
+  if (ActiveEngine)
+    ActiveEngine->fail(*Thread, Event.Message ? *Event.Message : "");
+  delete std::exchange(Event.Message, nullptr);
+}
+
+void OperationScope::end() {
+  delete Event.Message;
+  if (ActiveEngine)
+    ActiveEngine->end(*Thread, Event,
+                      Event.Queue && *static_cast<void *const *>(Event.Queue));
+}
+
+bool isSelected() {
+  const EventTy *Event =
+      ActiveEngine ? ActiveEngine->getThread().Innermost : nullptr;
+  return !Event || Event->Operation.IsSelected;
+}
+
+std::string noteError(Error Err) {
+  std::string Text = toString(std::move(Err));
+  EventTy *Event = ActiveEngine ? ActiveEngine->getThread().Innermost : nullptr;
+  if (!Event || !Event->Operation.isInPlugin())
+    return Text;
+  // The first is the driver's; later ones only say what it led to.
+  if (std::string *&Message = static_cast<HookedOperationTy *>(Event)->Message;
+      !Message)
+    Message = new std::string(Text);
+  return Text;
+}
+
+void reportDeviceFault(const Twine &Message) {
+  if (ActiveEngine)
+    ActiveEngine->deviceFaulted(Message.str());
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,71 @@
+//===- ReportWriter.h -------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The text of a report. All of this is async-signal-safe.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_REPORT_REPORTWRITER_H
+#define OMPSYNC_REPORT_REPORTWRITER_H
+
+#include "Core/ThreadTable.h"
+#include "Support/Process.h"
+#include "Support/Stack.h"
+
+namespace llvm::omp::target::force_sync {
+
+/// What is known of one failure.
+struct IncidentTy {
+  enum CauseTy : uint8_t { Error, Signal, Timeout };
+  CauseTy Cause = Error;
+  /// The operation at which it was seen, and that operation's thread.
+  OperationTy Operation;
+  const ThreadTy *Thread = nullptr;
+  /// Whether nothing else can have caused it.
+  bool IsCertain = true;
+  /// The signal's name, or the length of the timeout.
+  StringRef Brief;
+  StringRef Detail;
+  StringRef Note;
+  const StackTy *Stack = nullptr;
+};
+
+class ReportWriterTy {
+public:
+  ReportWriterTy(const IncidentTy &Incident, const ProcessTy &Process,
+                 const ThreadTableTy &Threads, SymbolizerTy &Symbolizer)
+      : Incident(Incident), Process(Process), Threads(Threads),
+        Symbolizer(Symbolizer) {}
+
+  /// Writes all but the last line.
+  void writeBody(raw_ostream &OS);
+
+  /// Writes what follows "SUMMARY: force-sync: ".
+  void writeSummary(raw_ostream &OS);
+
+private:
+  LocationTy locate(const OperationTy &Operation);
+  void writeWhatHappened(raw_ostream &OS, bool WithVariable);
+  void writePlace(raw_ostream &OS, const OperationTy &Operation, bool InFull);
+  void writeOperation(raw_ostream &OS, const OperationTy &Operation,
+                      bool InFull);
+  void writeArguments(raw_ostream &OS);
+  void writeOthers(raw_ostream &OS);
+  void writeFrame(raw_ostream &OS, const LocationTy &Frame,
+                  CodeAddressTy Address);
+  void writeStack(raw_ostream &OS);
+  void writeNotes(raw_ostream &OS);
+
+  const IncidentTy &Incident;
+  const ProcessTy &Process;
+  const ThreadTableTy &Threads;
+  SymbolizerTy &Symbolizer;
+  unsigned NumFrames = 0;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_REPORT_REPORTWRITER_H

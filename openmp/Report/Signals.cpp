@@ -1,0 +1,166 @@
+//===- Signals.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Reporting the operations in flight when the process dies by a signal.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Report/Signals.h"
+
+#include <csetjmp>
+#include <csignal>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace llvm::omp::target::force_sync {
+
+namespace {
+struct HandledSignalTy {
+  int Number;
+  const char *Name, *Meaning;
+  struct sigaction Previous;
+};
+} // namespace
+
+static HandledSignalTy HandledSignals[] = {
+    {SIGSEGV, "SIGSEGV", "invalid memory access", {}},
+    {SIGBUS, "SIGBUS", "bus error", {}},
+    {SIGILL, "SIGILL", "illegal instruction", {}},
+    {SIGFPE, "SIGFPE", "arithmetic error", {}},
+    {SIGABRT, "SIGABRT", "abort, as after a failed assert", {}}};
+
+static std::atomic<BlameTy *> SignalBlame{nullptr};
+
+/// Where a fault in the middle of a report goes on. The reporter's lock guards
+/// it, and the stack, which is too large for a program's small signal stack.
+static sigjmp_buf *volatile Recovery = nullptr;
+static StackTy SignalledStack;
+
+/// Runs \p Step, and gives it up if it faults, as unwinding a damaged stack
+/// can.
+static void attempt(function_ref<void()> Step) {
+  sigjmp_buf Buffer;
+  sigset_t Faults, Mask;
+  sigemptyset(&Faults);
+  sigaddset(&Faults, SIGSEGV);
+  sigaddset(&Faults, SIGBUS);
+  pthread_sigmask(SIG_UNBLOCK, &Faults, &Mask);
+  if (!sigsetjmp(Buffer, /*savemask=*/0)) {
+    Recovery = &Buffer;
+    Step();
+  }
+  Recovery = nullptr;
+  pthread_sigmask(SIG_SETMASK, &Mask, nullptr);
+}
+
+/// Takes the reporter's lock, and leaves it held.
+static void report(BlameTy &Blame, const HandledSignalTy &Handled,
+                   const siginfo_t &Info) {
+  const bool IsSent = Info.si_code <= 0;
+  const bool IsFromOutside = IsSent && Info.si_pid != getpid();
+  FixedStream<128> Detail;
+  Detail << Handled.Name << ": ";
+  if (IsFromOutside)
+    Detail << "sent by process " << Info.si_pid;
+  else
+    Detail << Handled.Meaning;
+  if (!IsSent && Info.si_code != SI_KERNEL)
+    (Detail << " at address 0x")
+        .write_hex(reinterpret_cast<uintptr_t>(Info.si_addr));
+  const BlameTy::SignalTy Signal{Handled.Name, Detail.str(),
+                                 Handled.Number == SIGABRT, IsFromOutside};
+
+  const bool IsOurs = Blame.isConcernedBy(Signal);
+  // Even if it is not, another thread's report must be out before we die.
+  Blame.lock();
+  if (IsOurs) {
+    attempt([] { SignalledStack.capture(/*IsInSignalHandler=*/true); });
+    attempt([&] { Blame.reportSignal(Signal, SignalledStack); });
+  }
+}
+
+static void restoreDefault(int Number) { signal(Number, SIG_DFL); }
+
+static void handleSignal(int Number, siginfo_t *Info, void *Context) {
+  const int SavedErrno = errno;
+  const HandledSignalTy &Handled =
+      *find_if(HandledSignals,
+               [&](const auto &Entry) { return Entry.Number == Number; });
+  const struct sigaction &Previous = Handled.Previous;
+  const bool IsSent = Info->si_code <= 0;
+  if (Previous.sa_handler == SIG_IGN && IsSent)
+    return;
+
+  BlameTy *Blame = SignalBlame;
+  if (Blame && Blame->isLockedByThisThread()) {
+    if (Recovery)
+      siglongjmp(*Recovery, 1);
+    Blame = nullptr;
+  }
+  if (Blame)
+    report(*Blame, Handled, *Info);
+  errno = SavedErrno;
+
+  if (Previous.sa_handler == SIG_DFL || Previous.sa_handler == SIG_IGN) {
+    // The lock stays held, so that no report is cut short by the end. A fault
+    // happens again on return, and the core file shows it as it was.
+    restoreDefault(Number);
+    if (IsSent)
+      raise(Number);
+    return;
+  }
+  if (Blame)
+    Blame->unlock();
+  if (Previous.sa_flags & SA_RESETHAND)
+    restoreDefault(Number);
+  if (Previous.sa_flags & SA_SIGINFO)
+    Previous.sa_sigaction(Number, Info, Context);
+  else
+    Previous.sa_handler(Number);
+}
+
+void installSignalHandlers(BlameTy &Blame) {
+  SignalBlame = &Blame;
+  for (HandledSignalTy &Handled : HandledSignals) {
+    sigaction(Handled.Number, nullptr, &Handled.Previous);
+    // The earlier handler is to run under the mask and flags that it asked for.
+    struct sigaction Action = Handled.Previous;
+    Action.sa_sigaction = handleSignal;
+    Action.sa_flags =
+        (Action.sa_flags & (SA_NODEFER | SA_RESTART)) | SA_SIGINFO | SA_ONSTACK;
+    sigaction(Handled.Number, &Action, nullptr);
+  }
+}
+
+void silenceSignalHandlers() { SignalBlame = nullptr; }
+
+void attachSignalStack(ThreadTy &Thread) {
+  // Pages that are never touched cost no memory.
+  constexpr size_t Size = size_t{256} << 10;
+  stack_t Stack;
+  if (sigaltstack(nullptr, &Stack) || !(Stack.ss_flags & SS_DISABLE))
+    return;
+  if (!Thread.SignalStack) {
+    void *Memory = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (Memory == MAP_FAILED)
+      return;
+    Thread.SignalStack = Memory;
+  }
+  Stack = {Thread.SignalStack, 0, Size};
+  sigaltstack(&Stack, nullptr);
+}
+
+void detachSignalStack(ThreadTy &Thread) {
+  stack_t Stack;
+  if (!Thread.SignalStack || sigaltstack(nullptr, &Stack) ||
+      Stack.ss_sp != Thread.SignalStack)
+    return;
+  Stack.ss_flags = SS_DISABLE;
+  sigaltstack(&Stack, nullptr);
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,46 @@
+//===- Process.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Who this process is.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Process.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <climits>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace llvm::omp::target::force_sync {
+
+static std::optional<int> findRank() {
+  // Slurm's comes last: under mpirun in a job it numbers the node's daemon.
+  for (const char *Name :
+       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    int Rank;
+    if (!StringRef(getenv(Name)).getAsInteger(10, Rank) && Rank >= 0)
+      return Rank;
+  }
+  return std::nullopt;
+}
+
+ProcessTy::ProcessTy() : Pid(getpid()), Rank(findRank()) {
+  char Buffer[PATH_MAX] = "";
+  gethostname(Buffer, sizeof(Buffer) - 1);
+  Host = Buffer;
+  if (ssize_t Size = readlink("/proc/self/exe", Buffer, sizeof(Buffer));
+      Size > 0)
+    Executable.assign(Buffer, Size);
+}
+
+int getThreadId() { return static_cast<int>(syscall(SYS_gettid)); }
+
+void sleepForMilliseconds(int Milliseconds) { poll(nullptr, 0, Milliseconds); }
+
+} // namespace llvm::omp::target::force_sync

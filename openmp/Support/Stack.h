@@ -1,0 +1,38 @@
+//===- Stack.h --------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The host backtrace of a report. It is taken only after a failure, never for
+// each operation.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_SUPPORT_STACK_H
+#define OMPSYNC_SUPPORT_STACK_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace llvm::omp::target::force_sync {
+
+class StackTy {
+public:
+  /// Records the calling thread's stack. In a signal handler it starts at the
+  /// instruction that was interrupted. If the unwinder faults on a damaged
+  /// stack, the frames that it had found remain.
+  void capture(bool IsInSignalHandler);
+
+  /// Each address lies within its instruction, so that a call has its own line.
+  ArrayRef<const void *> getFrames() const { return {Frames, Size}; }
+
+private:
+  static constexpr size_t MaxFrames = 96;
+  const void *Frames[MaxFrames] = {};
+  size_t Size = 0;
+  bool IsBeforeSignalFrame = false;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_SUPPORT_STACK_H

@@ -1,0 +1,160 @@
+//===- Symbolizer.cpp -----------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Turning code addresses into source locations.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Symbolizer.h"
+#include "Support/Text.h"
+
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace llvm::omp::target::force_sync {
+
+/// Long enough to read the debug info of a large program from a shared disk.
+static constexpr int AnswerTimeoutMs = 30000;
+
+CodeAddressTy findModule(const void *Address, StringRef Executable) {
+  CodeAddressTy Result{"", reinterpret_cast<uintptr_t>(Address)};
+  auto Visit = [](dl_phdr_info *Info, size_t, void *Data) {
+    auto &Result = *static_cast<CodeAddressTy *>(Data);
+    for (const ElfW(Phdr) & Segment :
+         ArrayRef(Info->dlpi_phdr, Info->dlpi_phnum))
+      if (Segment.p_type == PT_LOAD &&
+          Result.Offset - Info->dlpi_addr - Segment.p_vaddr < Segment.p_memsz) {
+        Result = {Info->dlpi_name, Result.Offset - Info->dlpi_addr};
+        return 1;
+      }
+    return 0;
+  };
+  if (dl_iterate_phdr(Visit, &Result) && Result.Module.empty())
+    Result.Module = Executable;
+  return Result;
+}
+
+std::string findSymbolizer() {
+  // As for the sanitizers, an empty setting turns symbolizing off.
+  if (const char *Setting = getenv("LLVM_SYMBOLIZER_PATH"))
+    return sys::fs::can_execute(Setting) ? Setting : "";
+  for (const char *Name : {FORCE_SYNC_LLVM_TOOLS "/llvm-symbolizer",
+                           "llvm-symbolizer-19", "llvm-symbolizer"})
+    if (ErrorOr<std::string> Path = sys::findProgramByName(Name);
+        Path && sys::fs::can_execute(*Path))
+      return *Path;
+  return "";
+}
+
+SymbolizerTy::SymbolizerTy(std::string Program)
+    : Program(std::move(Program)),
+      LibraryPathSetting("LD_LIBRARY_PATH=" +
+                         StringRef(getenv("LD_LIBRARY_PATH")).str()) {}
+
+bool SymbolizerTy::start() {
+  int Ends[2];
+  if (!isAvailable() ||
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends))
+    return false;
+  char *const Arguments[] = {Program.data(), nullptr};
+  // No more than this: with DEBUGINFOD_URLS it would go to the network.
+  char *const Environment[] = {LibraryPathSetting.data(), nullptr};
+  // Unlike fork this runs no handlers and copies no memory, and unlike
+  // posix_spawn's file actions it allocates none.
+  // NOLINTBEGIN(clang-analyzer-*,bugprone-unsafe-functions)
+  pid_t Pid = vfork();
+  if (Pid == 0) {
+    int End = fcntl(Ends[1], F_DUPFD, STDERR_FILENO + 1);
+    dup2(End, STDIN_FILENO);
+    dup2(End, STDOUT_FILENO);
+    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    execve(Arguments[0], Arguments, Environment);
+    _exit(127);
+  }
+  // NOLINTEND(clang-analyzer-*,bugprone-unsafe-functions)
+  close(Ends[1]);
+  Socket = Ends[0];
+  Child = Pid;
+  return Child > 0;
+}
+
+void SymbolizerTy::stop() {
+  if (Socket >= 0)
+    close(Socket);
+  // The program's own SIGCHLD handler may have reaped the child already.
+  if (Child > 0 && waitpid(Child, nullptr, WNOHANG) == 0) {
+    kill(Child, SIGKILL);
+    sys::RetryAfterSignal(-1, waitpid, Child, nullptr, 0);
+  }
+  Socket = Child = -1;
+  HasFailed = false;
+}
+
+StringRef SymbolizerTy::ask(CodeAddressTy Address) {
+  const char Quote = Address.Module.contains('"') ? '\'' : '"';
+  if (HasFailed || Address.Module.empty() || Address.Module.contains(Quote) ||
+      Address.Module.contains('\n'))
+    return {};
+  HasFailed = true;
+  if (Socket < 0 && !start())
+    return {};
+  FixedStream<32> Tail;
+  (Tail << Quote << " 0x").write_hex(Address.Offset) << '\n';
+  for (StringRef Part : {StringRef(&Quote, 1), Address.Module, Tail.str()})
+    if (send(Socket, Part.data(), Part.size(), MSG_NOSIGNAL) < 0)
+      return {};
+
+  size_t Size = 0;
+  while (!StringRef(Answer, Size).ends_with("\n\n")) {
+    pollfd Readable{Socket, POLLIN, 0};
+    if (sys::RetryAfterSignal(-1, poll, &Readable, 1, AnswerTimeoutMs) <= 0)
+      return {};
+    ssize_t Count = read(Socket, Answer + Size, sizeof(Answer) - Size);
+    if (Count <= 0)
+      return {};
+    Size += Count;
+  }
+  HasFailed = false;
+  return {Answer, Size - 1};
+}
+
+void SymbolizerTy::symbolize(CodeAddressTy Address,
+                             function_ref<void(const LocationTy &)> Visit) {
+  // Each frame is "function\nfile:line:column\n", with "??" for the unknown.
+  for (StringRef Rest = ask(Address); !Rest.empty();) {
+    LocationTy Frame;
+    StringRef Position;
+    std::tie(Frame.Function, Rest) = Rest.split('\n');
+    std::tie(Position, Rest) = Rest.split('\n');
+    auto [BeforeColumn, Column] = Position.rsplit(':');
+    auto [File, Line] = BeforeColumn.rsplit(':');
+    if (!Line.getAsInteger(10, Frame.Line) &&
+        !Column.getAsInteger(10, Frame.Column) && File != "??")
+      Frame.File = File;
+    if (Frame.Function == "??")
+      Frame.Function = {};
+    Visit(Frame);
+  }
+}
+
+LocationTy SymbolizerTy::locate(CodeAddressTy Address) {
+  std::optional<LocationTy> Innermost;
+  symbolize(Address, [&](const LocationTy &Frame) {
+    Innermost = Innermost.value_or(Frame);
+  });
+  return Innermost.value_or(LocationTy());
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,165 @@
+//===- Bisect.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// omp-sync bisect: finds the sites whose wait removes a failure.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Options.h"
+#include "Tool/Bisect/Trials.h"
+#include "Tool/Bisect/Verdict.h"
+#include "Tool/Common/Binary.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <cmath>
+
+namespace ompsync {
+
+static cl::opt<std::string>
+    JSONPath("json", cl::sub(BisectCommand), cl::value_desc("file"),
+             cl::desc("Also write the verdict as JSON"));
+static cl::opt<std::string>
+    WorkFolder("work-dir", cl::sub(BisectCommand), cl::value_desc("dir"),
+               cl::desc("Keep the search here, where all nodes see it "
+                        "(default: omp-sync-bisect.N)"));
+static cl::opt<bool> Resume(
+    "resume", cl::sub(BisectCommand),
+    cl::desc("Go on with the search in the work folder, if it holds one"));
+static cl::opt<double> Timeout(
+    "timeout", cl::sub(BisectCommand), cl::value_desc("s"),
+    cl::desc(
+        "A run this long fails (default: ten times the first run, plus 10 s)"));
+static cl::opt<unsigned>
+    MaxRuns("max-runs", cl::sub(BisectCommand), cl::value_desc("n"),
+            cl::init(300),
+            cl::desc("Give up after this many runs in all (default: 300)"));
+static cl::opt<unsigned> MaxDelay(
+    "max-delay", cl::sub(BisectCommand), cl::value_desc("ms"), cl::init(1000),
+    cl::desc("The longest delay with which to provoke a race (default: 1000)"));
+
+static Error checkUsage(const WordsTy &Command) {
+  if (Command.empty())
+    return createStringError(
+        "no command to run; try `omp-sync bisect -- ./app`");
+  if (!std::isfinite(Timeout) || Timeout < 0)
+    return createStringError("--timeout takes seconds, such as 60 or 0.5");
+  if (MaxRuns == 0)
+    return createStringError("--max-runs must be at least 1");
+  if (MaxDelay > rt::OptionsTy::MaxDelayMs)
+    return createStringError("--max-delay can be at most " +
+                             Twine(rt::OptionsTy::MaxDelayMs));
+  // Now, and not after an hour's search.
+  const std::string Parent = sys::path::parent_path(JSONPath).str();
+  if (sys::fs::is_directory(JSONPath))
+    return fileError("write", JSONPath,
+                     make_error_code(std::errc::is_a_directory));
+  if (!JSONPath.empty() && !sys::fs::exists(JSONPath) && Parent != WorkFolder)
+    if (std::error_code Failure = sys::fs::access(Parent.empty() ? "." : Parent,
+                                                  sys::fs::AccessMode::Write))
+      return fileError("write", JSONPath, Failure);
+  return Error::success();
+}
+
+/// What must be the same for the outcomes on record to hold.
+static std::string getIdentity(const WordsTy &Command) {
+  WordsTy Words = Command;
+  append_range(Words, JudgeTy::getOptions());
+  Words.push_back(std::to_string(MaxDelay));
+  Words.emplace_back(wantsHostQueues() ? "host-queues" : "");
+  // Behind a launcher, the program can be any of the words.
+  for (const std::string &Word : Command)
+    if (sys::fs::file_status Status;
+        sys::fs::can_execute(Word) && !sys::fs::status(Word, Status))
+      Words.push_back(std::to_string(
+          Status.getLastModificationTime().time_since_epoch().count()));
+  return quote(Words);
+}
+
+static Error lacksLineTables(const rt::SiteRecordTy &Site) {
+  return createStringError(
+      "the search leads to code in " + quote(Site.Module) +
+      " whose line is unknown; compile it with -gline-tables-only or -g" +
+      (Site.IsCall ? ", and see that llvm-symbolizer is installed" : ""));
+}
+
+static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal) {
+  FindingTy Finding;
+  Expected<bool> FailsSynchronized = Trials.runFirst();
+  if (!FailsSynchronized)
+    return FailsSynchronized.takeError();
+  if (*FailsSynchronized) {
+    Finding.Verdict = VerdictTy::FailsSynchronized;
+    return Finding;
+  }
+  const std::vector<rt::SiteRecordTy> &Sites = Journal.getSites();
+  if (Sites.size() == 1 && !Sites.front().isKnown())
+    return lacksLineTables(Sites.front());
+
+  std::optional<std::string> Problem;
+  Finding = search(Sites.size(), MaxDelay,
+                   [&](const TrialTy &Trial, const ProgressTy &Progress) {
+                     if (Trials.getNumRuns() >= MaxRuns)
+                       return OutcomeTy::NotRun;
+                     Expected<bool> Fails = Trials.run(Trial, Progress);
+                     if (Fails)
+                       return *Fails ? OutcomeTy::Fail : OutcomeTy::Pass;
+                     Problem = toString(Fails.takeError());
+                     return OutcomeTy::NotRun;
+                   });
+  if (Problem)
+    return createStringError(*Problem);
+  for (unsigned Number : Finding.Sites)
+    if (Finding.Verdict == VerdictTy::Found && !Sites[Number].isKnown())
+      return lacksLineTables(Sites[Number]);
+  return Finding;
+}
+
+Expected<int> bisectMain(const WordsTy &Command) {
+  if (Error Err = checkUsage(Command))
+    return std::move(Err);
+  Expected<JudgeTy> Judge = JudgeTy::create();
+  if (!Judge)
+    return Judge.takeError();
+  SupervisorTy Supervisor;
+  JournalTy Journal;
+  if (Error Err = Journal.open(WorkFolder, Resume, getIdentity(Command)))
+    return std::move(Err);
+  if (Journal.getNumRecorded())
+    printNote("resuming the search in " + quote(Journal.getFolder()) +
+              " after " + countOf(Journal.getNumRecorded(), "run"));
+
+  TrialsTy Trials(Command, std::move(*Judge), Timeout, Journal, Supervisor);
+  Expected<FindingTy> Finding = find(Trials, Journal);
+  clearProgress();
+  Journal.removeScratch();
+  Journal.removeIfUnused();
+  if (int Signal = Supervisor.getInterrupt()) {
+    consumeError(Finding.takeError());
+    printNote("interrupted after " + countOf(Trials.getNumRuns(), "run") +
+              (Trials.getNumRuns() ? "; to go on, add --resume --work-dir " +
+                                         quote(Journal.getFolder())
+                                   : ""));
+    dieBy(Signal);
+  }
+  if (!Finding)
+    return Finding.takeError();
+
+  const ResultTy Result{*Finding, Trials.getNumRuns(), Trials.getLastFailure()};
+  printVerdict(Result, Journal);
+  outs().flush();
+  // A reader that has gone, such as head, is no reason to lose the JSON file.
+  outs().clear_error();
+  if (!JSONPath.empty())
+    if (Error Err = writeFile(JSONPath, formatVerdict(Result, Journal)))
+      return std::move(Err);
+  return static_cast<int>(Finding->Verdict);
+}
+
+} // namespace ompsync

@@ -1,0 +1,183 @@
+//===- Journal.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The work folder of a search, and the record from which the search resumes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Bisect/Journal.h"
+#include "Support/JSONLinesFile.h"
+#include "Support/Text.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+namespace ompsync {
+
+static constexpr char JournalName[] = "journal.jsonl";
+
+static std::string chooseFolder(bool Resume) {
+  const std::string Prefix = "omp-sync-bisect.";
+  unsigned Latest = 0;
+  for (const std::string &Path : listFolder(".")) {
+    StringRef Name = sys::path::filename(Path);
+    if (unsigned Number;
+        Name.consume_front(Prefix) && !Name.getAsInteger(10, Number))
+      Latest = std::max(Latest, Number);
+  }
+  if (Resume && Latest)
+    return Prefix + std::to_string(Latest);
+  // Another search may be starting here at the same moment.
+  while (sys::fs::create_directory(Prefix + std::to_string(++Latest),
+                                   /*IgnoreExisting=*/false) ==
+         std::errc::file_exists)
+    ;
+  return Prefix + std::to_string(Latest);
+}
+
+JournalTy::~JournalTy() {
+  if (File >= 0)
+    close(File);
+}
+
+std::string JournalTy::getPath(const Twine &Name) const {
+  return joinPath(AbsoluteFolder, Name);
+}
+
+Error JournalTy::open(StringRef Requested, bool Resume,
+                      const std::string &Identity) {
+  IsFolderNew = !sys::fs::exists(Requested);
+  Folder = Requested.empty() ? chooseFolder(Resume) : Requested.str();
+  SmallString<128> Absolute;
+  std::error_code Failure = sys::fs::create_directories(Folder);
+  if (!Failure)
+    Failure = sys::fs::real_path(Folder, Absolute);
+  if (Failure)
+    return createStringError(toString(fileError("make", Folder, Failure)) +
+                             "; name another with --work-dir");
+  AbsoluteFolder = Absolute.str();
+
+  const std::string Path = getPath(JournalName);
+  if (!sys::fs::exists(Path) && !listFolder(Folder).empty())
+    return createStringError(
+        quote(Folder) +
+        " is not empty and holds no search; name a new folder with --work-dir");
+  if (sys::fs::exists(Path) && !Resume)
+    return createStringError(quote(Folder) +
+                             " holds a search already; add --resume to go on "
+                             "with it, or name another folder");
+  File = ::open(Path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (File < 0)
+    return fileError("write", Path, errnoAsErrorCode());
+  if (flock(File, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+    return createStringError("another search is running in " + quote(Folder));
+  return load(Identity);
+}
+
+Error JournalTy::load(const std::string &Identity) {
+  const std::string Path = getPath(JournalName);
+  // What follows the last newline was cut off.
+  std::string Text = readFile(Path)->getBuffer().str();
+  Text.resize(Text.rfind('\n') + 1);
+  SmallVector<StringRef> Lines;
+  SplitString(Text, Lines, "\n");
+  for (auto [Index, Line] : enumerate(Lines)) {
+    const json::Object Entry = parseObject(Line).value_or(json::Object());
+    const std::optional<StringRef> Event = Entry.getString("event");
+    if (Index == 0 && Event == "search") {
+      if (Entry.getInteger("version") != FormatVersion)
+        return createStringError(quote(Path) +
+                                 " is from a later release of omp-sync");
+      if (Entry.getString("identity") != Identity)
+        return createStringError(
+            "the search in " + quote(Folder) +
+            " had another command, other options or another build of the "
+            "program; start a new one without --resume");
+    } else if (Index != 0 && Event == "site") {
+      Sites.push_back(rt::SiteRecordTy::fromJSON(Entry));
+    } else if (Index != 0 && Event == "run") {
+      Recorded.push_back({Entry.getString("key").value_or("").str(),
+                          Entry.getString("failure").value_or("").str(),
+                          Entry.getNumber("seconds").value_or(0)});
+    } else {
+      return createStringError(
+          rt::printable(Path) + ":" + Twine(Index + 1) +
+          ": the journal is damaged; start a new search without --resume");
+    }
+  }
+  HasRuns = !Recorded.empty();
+  if (ftruncate(File, HasRuns ? static_cast<off_t>(Text.size()) : 0))
+    return fileError("write", Path, errnoAsErrorCode());
+  if (HasRuns)
+    return Error::success();
+  Sites.clear();
+  return append(json::Object{
+      {"event", "search"}, {"version", FormatVersion}, {"identity", Identity}});
+}
+
+Error JournalTy::append(json::Object Entry) const {
+  if (rt::writeAll(File, formatv("{0}\n", json::Value(std::move(Entry))).str()))
+    return Error::success();
+  return fileError("write", getPath(JournalName), errnoAsErrorCode());
+}
+
+Error JournalTy::recordSites(std::vector<rt::SiteRecordTy> NewSites) {
+  Sites = std::move(NewSites);
+  for (const rt::SiteRecordTy &Site : Sites) {
+    json::Object Entry = Site.toJSON();
+    Entry["event"] = "site";
+    if (Error Err = append(std::move(Entry)))
+      return Err;
+  }
+  return Error::success();
+}
+
+Expected<std::optional<RunRecordTy>> JournalTy::replay(StringRef Key) {
+  if (Recorded.empty())
+    return std::nullopt;
+  if (Recorded.front().Key != Key)
+    return createStringError(
+        "the search in " + quote(Folder) +
+        " took another course than this one; start a new one without --resume");
+  RunRecordTy Run = std::move(Recorded.front());
+  Recorded.pop_front();
+  return Run;
+}
+
+Error JournalTy::record(const RunRecordTy &Run) {
+  HasRuns = true;
+  return append(json::Object{{"event", "run"},
+                             {"key", Run.Key},
+                             {"failure", rt::toJSONText(Run.Failure)},
+                             {"seconds", Run.Seconds}});
+}
+
+void JournalTy::removeScratch() const {
+  (void)sys::fs::remove_directories(getPath("census"));
+  for (const std::string &Path : listFolder(AbsoluteFolder))
+    if (sys::path::filename(Path).starts_with("current."))
+      (void)sys::fs::remove(Path);
+}
+
+void JournalTy::removeIfUnused() const {
+  if (HasRuns)
+    return;
+  for (const char *Name : {JournalName, "stdin", "reference.stdout"})
+    (void)sys::fs::remove(getPath(Name));
+  if (IsFolderNew)
+    (void)sys::fs::remove(AbsoluteFolder);
+}
+
+} // namespace ompsync

@@ -1,0 +1,75 @@
+//===- Journal.h ------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The work folder of a search, and the record from which the search resumes.
+// The search is deterministic, so it resumes by starting over and being told
+// the outcomes that are on record.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_BISECT_JOURNAL_H
+#define OMPSYNC_TOOL_BISECT_JOURNAL_H
+
+#include "Formats/Census.h"
+#include "Tool/Common/Command.h"
+
+#include <deque>
+
+namespace ompsync {
+
+struct RunRecordTy {
+  /// Identifies the trial.
+  std::string Key;
+  /// Empty if it passed.
+  std::string Failure;
+  double Seconds = 0;
+};
+
+class JournalTy {
+public:
+  static constexpr int FormatVersion = 1;
+
+  JournalTy() = default;
+  JournalTy(const JournalTy &) = delete;
+  ~JournalTy();
+
+  /// Opens \p Folder, or if that is empty a new or the latest folder here. A
+  /// search resumes only if \p Identity is what it was.
+  Error open(StringRef Folder, bool Resume, const std::string &Identity);
+
+  /// As the user would name it, and a file in it from anywhere.
+  const std::string &getFolder() const { return Folder; }
+  std::string getPath(const Twine &Name) const;
+
+  const std::vector<rt::SiteRecordTy> &getSites() const { return Sites; }
+  Error recordSites(std::vector<rt::SiteRecordTy> NewSites);
+
+  size_t getNumRecorded() const { return Recorded.size(); }
+
+  /// The next run on record, or nothing once they have all been taken.
+  Expected<std::optional<RunRecordTy>> replay(StringRef Key);
+  Error record(const RunRecordTy &Run);
+
+  /// Removes what only a search in progress needs.
+  void removeScratch() const;
+
+  /// Removes the files of a search that has no run on record.
+  void removeIfUnused() const;
+
+private:
+  Error load(const std::string &Identity);
+  Error append(json::Object Entry) const;
+
+  std::string Folder, AbsoluteFolder;
+  int File = -1;
+  bool HasRuns = false, IsFolderNew = false;
+  std::vector<rt::SiteRecordTy> Sites;
+  std::deque<RunRecordTy> Recorded;
+};
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_BISECT_JOURNAL_H

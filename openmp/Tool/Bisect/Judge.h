@@ -1,0 +1,42 @@
+//===- Judge.h --------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Deciding from its output whether a run has failed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_BISECT_JUDGE_H
+#define OMPSYNC_TOOL_BISECT_JUDGE_H
+
+#include "Tool/Bisect/Supervisor.h"
+
+#include "llvm/Support/Regex.h"
+
+namespace ompsync {
+
+class JudgeTy {
+public:
+  /// Takes the options from the command line.
+  static Expected<JudgeTy> create();
+
+  /// Those options, which a resumed search must share.
+  static WordsTy getOptions();
+
+  /// Says what is wrong with the output of \p Job, or returns an empty string.
+  /// \p ReferencePath holds the output of the first synchronized run.
+  Expected<std::string> judge(const JobTy &Job,
+                              const std::string &ReferencePath,
+                              SupervisorTy &Supervisor) const;
+
+private:
+  bool differs(StringRef Output, StringRef Reference) const;
+
+  std::optional<Regex> Fail, Pass, Ignore;
+};
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_BISECT_JUDGE_H

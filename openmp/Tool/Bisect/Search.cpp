@@ -1,0 +1,247 @@
+//===- Search.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The search for the waits that remove a failure.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Bisect/Search.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <numeric>
+
+namespace ompsync {
+
+static SiteSetTy unite(const SiteSetTy &A, const SiteSetTy &B) {
+  SiteSetTy Result;
+  std::set_union(A.begin(), A.end(), B.begin(), B.end(),
+                 std::back_inserter(Result));
+  return Result;
+}
+
+static SiteSetTy subtract(const SiteSetTy &A, const SiteSetTy &B) {
+  SiteSetTy Result;
+  std::set_difference(A.begin(), A.end(), B.begin(), B.end(),
+                      std::back_inserter(Result));
+  return Result;
+}
+
+namespace {
+class SearchTy {
+public:
+  SearchTy(unsigned NumSites, uint32_t MaxDelayMs, OracleTy Oracle)
+      : Oracle(Oracle), All(NumSites) {
+    std::iota(All.begin(), All.end(), 0);
+    Finding.Suspects = All;
+    // With many sites even a short delay at each adds up.
+    for (uint64_t Delay = std::clamp(1280 / std::max(NumSites, 1U), 1U, 10U);
+         Delay < MaxDelayMs; Delay *= 5)
+      Ladder.push_back(Delay);
+    if (MaxDelayMs)
+      Ladder.push_back(MaxDelayMs);
+  }
+
+  FindingTy run() {
+    const VerdictTy Verdict = decide();
+    Finding.Verdict = IsStopped ? VerdictTy::Inconclusive : Verdict;
+    if (Finding.Verdict != VerdictTy::Inconclusive)
+      Finding.Suspects.clear();
+    if (Finding.Verdict == VerdictTy::FailsSynchronized)
+      Finding.Sites.clear();
+    return Finding;
+  }
+
+private:
+  /// The accepted chance that a set which can fail passes all its repeats:
+  /// where that costs more runs, and where it would make the verdict wrong.
+  static constexpr double Hasty = 0.05, Careful = 0.002;
+  /// Half of the runtime's cycle of delays, which turns the most pairs around.
+  static constexpr uint32_t OtherSeed = 4;
+
+  VerdictTy decide();
+  bool provoke();
+  void measure();
+  SiteSetTy narrow(SiteSetTy Sites, const SiteSetTy &Context);
+  const SiteSetTy *pickFailing(const SiteSetTy &A, const SiteSetTy &B,
+                               const SiteSetTy &Context);
+  bool confirm(const SiteSetTy &Waits);
+
+  bool fails(const TrialTy &Trial) {
+    if (IsStopped)
+      return false;
+    const unsigned RunsToNarrow =
+        llvm::Log2_64_Ceil(std::max<size_t>(Finding.Suspects.size(), 1)) * 3 *
+        (NumFailures + NumPasses + 1) / (NumFailures + 1) / 2;
+    const OutcomeTy Outcome =
+        Oracle(Trial, {Phase, Finding.Suspects.size(),
+                       RunsToNarrow + getRepeats(Careful)});
+    IsStopped = Outcome == OutcomeTy::NotRun;
+    Finding.MaxDelayMs =
+        std::max(Finding.MaxDelayMs, Trial.Provocation.DelayMs);
+    return Outcome == OutcomeTy::Fail;
+  }
+
+  bool failsWithin(unsigned Repeats, const TrialTy &Trial) {
+    for (; Repeats && !IsStopped; --Repeats)
+      if (fails(Trial))
+        return true;
+    return false;
+  }
+
+  /// How many passes in a row bring the chance that they were luck below \p
+  /// Risk, with a uniform prior on the failure rate.
+  unsigned getRepeats(double Risk) const {
+    constexpr unsigned MaxRepeats = 1000;
+    unsigned Repeats = 0;
+    for (double Luck = 1; Luck > Risk && Repeats < MaxRepeats; ++Repeats)
+      Luck *= (NumPasses + Repeats + 1.0) /
+              (NumPasses + NumFailures + Repeats + 2.0);
+    return Repeats;
+  }
+
+  size_t getRung() const {
+    return llvm::find(Ladder, Current.DelayMs) - Ladder.begin();
+  }
+  uint32_t getDelay(size_t Rung) const {
+    return Ladder[std::min(Rung, Ladder.size() - 1)];
+  }
+
+  OracleTy Oracle;
+  SiteSetTy All;
+  std::vector<uint32_t> Ladder{0};
+  /// What last made it fail.
+  ProvocationTy Current;
+  /// Of the trials whose set is known to be able to fail.
+  unsigned NumFailures = 0, NumPasses = 0;
+  const char *Phase = "";
+  bool IsStopped = false;
+  FindingTy Finding;
+};
+} // namespace
+
+/// Raises the delay until the failure shows. A short delay comes before none,
+/// since without one a wait at an innocent site can hide a race.
+bool SearchTy::provoke() {
+  // Enough to miss a failure of one run in three less than once in a thousand.
+  constexpr size_t MinAttempts = 20;
+  std::vector<ProvocationTy> Plan{
+      {getDelay(1), 0}, {0, 0}, {getDelay(1), OtherSeed}};
+  for (size_t Rung = 2; Rung < Ladder.size(); ++Rung)
+    Plan.insert(Plan.end(), {{Ladder[Rung], 0}, {Ladder[Rung], OtherSeed}});
+  for (uint32_t Seed = 1; Plan.size() < MinAttempts; ++Seed)
+    Plan.push_back({getDelay(Seed % 3), Seed});
+  return llvm::any_of(
+      Plan, [&](ProvocationTy Next) { return fails({All, Current = Next}); });
+}
+
+void SearchTy::measure() {
+  while (NumFailures < 2 && NumPasses < 20 && !IsStopped)
+    ++(fails({All, Current}) ? NumFailures : NumPasses);
+}
+
+/// Tries the two in turn until one fails, with other delays if neither does.
+const SiteSetTy *SearchTy::pickFailing(const SiteSetTy &A, const SiteSetTy &B,
+                                       const SiteSetTy &Context) {
+  for (size_t Step = 0; Step < Ladder.size(); ++Step) {
+    const ProvocationTy Next{Ladder[(getRung() + Step) % Ladder.size()],
+                             Current.Seed};
+    for (unsigned Round = 0, Rounds = getRepeats(Hasty); Round < Rounds;
+         ++Round)
+      for (const SiteSetTy *Half : {&A, &B})
+        if (fails({unite(*Half, Context), Next})) {
+          Current = Next;
+          NumPasses += Round;
+          ++NumFailures;
+          return Half;
+        }
+  }
+  return nullptr;
+}
+
+/// Delta debugging: a minimal part of \p Sites that fails when it is deferred
+/// along with \p Context.
+SiteSetTy SearchTy::narrow(SiteSetTy Sites, const SiteSetTy &Context) {
+  while (Sites.size() > 1 && !IsStopped) {
+    const auto Middle =
+        Sites.begin() + static_cast<ptrdiff_t>(Sites.size() / 2);
+    const SiteSetTy Low(Sites.begin(), Middle), High(Middle, Sites.end());
+    const SiteSetTy *Half = pickFailing(Low, High, Context);
+    if (!Half) {
+      // The race takes a site of each half.
+      const SiteSetTy NeededLow = narrow(Low, unite(Context, High));
+      return unite(NeededLow, narrow(High, unite(Context, NeededLow)));
+    }
+    Sites = *Half;
+    Finding.Suspects = unite(Sites, Context);
+  }
+  return Sites;
+}
+
+/// Whether waiting at \p Waits alone keeps passing, also when provoked in other
+/// ways than the one that has worked.
+bool SearchTy::confirm(const SiteSetTy &Waits) {
+  const SiteSetTy Rest = subtract(All, Waits);
+  const unsigned Repeats = getRepeats(Careful);
+  if (failsWithin(Repeats, {Rest, Current}))
+    return false;
+  const ProvocationTy Others[] = {{Current.DelayMs, Current.Seed + OtherSeed},
+                                  {getDelay(getRung() + 1), Current.Seed}};
+  for (ProvocationTy Other : Others)
+    if (fails({Rest, Other})) {
+      Current = Other;
+      return false;
+    }
+  Finding.NumConfirmations = Repeats + std::size(Others);
+  return true;
+}
+
+VerdictTy SearchTy::decide() {
+  Phase = "provoking the failure";
+  if (!provoke())
+    return VerdictTy::NotReproduced;
+  Phase = "measuring how often it fails";
+  measure();
+
+  SiteSetTy &Waits = Finding.Sites;
+  do {
+    Finding.Suspects = subtract(All, Waits);
+    Phase = "checking with every site synchronized";
+    if (Finding.Suspects.empty() || failsWithin(getRepeats(Hasty), {}))
+      return VerdictTy::FailsSynchronized;
+    Phase = "narrowing";
+    const SiteSetTy Race = narrow(Finding.Suspects, {});
+    if (IsStopped)
+      return VerdictTy::Inconclusive;
+    // Of sites that fail only together, a wait at any will do.
+    Waits = unite(Waits, {Race.front()});
+    Phase = "confirming";
+  } while (!confirm(Waits));
+
+  for (unsigned Site : SiteSetTy(Waits))
+    if (SiteSetTy Fewer = subtract(Waits, {Site});
+        !Fewer.empty() && confirm(Fewer) && !IsStopped)
+      Waits = Fewer;
+
+  if (IsStopped)
+    return VerdictTy::Inconclusive;
+
+  Phase = "trying plugin waits alone";
+  Finding.DoPluginWaitsSuffice =
+      !failsWithin(getRepeats(Careful),
+                   {{}, Current, /*HasOnlyPluginWaits=*/true}) &&
+      !IsStopped;
+  // The answer stands even if this last question had to be left open.
+  IsStopped = false;
+  return VerdictTy::Found;
+}
+
+FindingTy search(unsigned NumSites, uint32_t MaxDelayMs, OracleTy Oracle) {
+  return SearchTy(NumSites, MaxDelayMs, Oracle).run();
+}
+
+} // namespace ompsync

@@ -1,0 +1,84 @@
+//===- Search.h -------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The search for the waits that remove a failure. It knows sites only by number
+// and runs only through an oracle.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_BISECT_SEARCH_H
+#define OMPSYNC_TOOL_BISECT_SEARCH_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace ompsync {
+
+/// Site numbers, in rising order.
+using SiteSetTy = std::vector<unsigned>;
+
+struct ProvocationTy {
+  uint32_t DelayMs = 0;
+  uint32_t Seed = 0;
+};
+
+struct TrialTy {
+  /// The sites that are not waited for.
+  SiteSetTy Deferred;
+  ProvocationTy Provocation;
+  /// Whether every nowait stays deferred, with waits in the plugin alone.
+  bool HasOnlyPluginWaits = false;
+};
+
+struct ProgressTy {
+  const char *Phase = "";
+  size_t SitesLeft = 0;
+  /// An estimate.
+  unsigned RunsLeft = 0;
+};
+
+/// A trial that could not be run is no evidence, and ends the search.
+enum class OutcomeTy : uint8_t { Pass, Fail, NotRun };
+
+/// The values are the exit statuses.
+enum class VerdictTy : uint8_t {
+  Found = 0,
+  NotReproduced = 3,
+  FailsSynchronized = 4,
+  Inconclusive = 5
+};
+
+struct FindingTy {
+  VerdictTy Verdict = VerdictTy::Inconclusive;
+  /// Where to wait. If inconclusive, what had been found but not confirmed.
+  SiteSetTy Sites;
+  /// If inconclusive, the smallest set whose deferral was last seen to fail.
+  SiteSetTy Suspects;
+  /// Runs in a row that passed with waits at Sites alone.
+  unsigned NumConfirmations = 0;
+  bool DoPluginWaitsSuffice = false;
+  /// The longest delay that was tried.
+  uint32_t MaxDelayMs = 0;
+};
+
+using OracleTy =
+    llvm::function_ref<OutcomeTy(const TrialTy &, const ProgressTy &)>;
+
+/// Searches a program of \p NumSites that has passed once with all of them
+/// synchronized.
+///
+/// A failure is proof and a pass is only a hint. So the search narrows the set
+/// of *deferred* sites and moves only on a failure: bad luck costs runs, but
+/// does not lead it to an innocent site. Passes decide only when to stop, and
+/// are repeated to match the failure rate seen so far.
+FindingTy search(unsigned NumSites, uint32_t MaxDelayMs, OracleTy Oracle);
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_BISECT_SEARCH_H

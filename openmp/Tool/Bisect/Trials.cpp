@@ -1,0 +1,203 @@
+//===- Trials.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The search's oracle.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Bisect/Trials.h"
+#include "Core/Options.h"
+#include "Support/Text.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
+#include "Tool/Launch/InPlay.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
+
+namespace ompsync {
+
+using rt::getVariable;
+using rt::OptionIdTy;
+
+static std::string getKey(const TrialTy &Trial) {
+  const std::string Sites =
+      formatv("{0}", make_range(Trial.Deferred.begin(), Trial.Deferred.end()));
+  return formatv("{0:x-}/{1}/{2}/{3}", xxh3_64bits(Sites),
+                 Trial.Provocation.DelayMs, Trial.Provocation.Seed,
+                 Trial.HasOnlyPluginWaits);
+}
+
+static std::string describeTime(double Seconds) {
+  return Seconds < 100 ? formatv("{0:f0} s", std::max(Seconds, 1.0)).str()
+                       : formatv("{0:f0} min", Seconds / 60).str();
+}
+
+Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
+  const std::string Census = Journal.getPath("census");
+  Journal.removeScratch();
+  if (std::error_code Failure = sys::fs::create_directory(Census))
+    return fileError("make", Census, Failure);
+  if (NumRuns == 0)
+    if (Error Err = writeFile(joinPath(Census, rt::CensusLinesRequest), ""))
+      return std::move(Err);
+  Expected<SettingsTy> Settings = getModeSettings(Census);
+  if (!Settings)
+    return Settings.takeError();
+  JobTy Job{Command,
+            std::move(*Settings),
+            Journal.getPath("current.stdout"),
+            Journal.getPath("current.stderr"),
+            &Input,
+            ""};
+
+  // Each is set in every run, so that `mpirun -x` finds it.
+  auto Set = [&](OptionIdTy Id, const Twine &Value) {
+    Job.Settings[getVariable(Id)] = Value.str();
+  };
+  Set(OptionIdTy::Kinds, Trial.HasOnlyPluginWaits ? "kernel,copy" : "");
+  Set(OptionIdTy::Sites, "");
+  Set(OptionIdTy::Delay, Twine(Trial.Provocation.DelayMs));
+  Set(OptionIdTy::Seed, Twine(Trial.Provocation.Seed));
+  Set(OptionIdTy::Log, "");
+  // So that a hang is reported before it is ended.
+  if (Timeout > 0 && !getenv(getVariable(OptionIdTy::Timeout)))
+    Set(OptionIdTy::Timeout, formatv("{0:f3}", Timeout / 2));
+  if (Trial.Deferred.empty())
+    return Job;
+
+  std::string List;
+  for (auto [Number, Site] : enumerate(Journal.getSites()))
+    if (!binary_search(Trial.Deferred, Number))
+      List += Site.Selector + "\n";
+  const std::string ListPath = Journal.getPath("current.sites");
+  if (Error Err = writeFile(ListPath, List.empty() ? "none\n" : List))
+    return std::move(Err);
+  Set(OptionIdTy::Sites, "@" + ListPath);
+  return Job;
+}
+
+bool TrialsTy::isOverdue(double Seconds) const {
+  // Nothing says yet how long a run takes, so go by the runtime's watchdog.
+  if (Timeout == 0 && NumRuns == 0)
+    return rt::CensusTy::read(Journal.getPath("census")).HasTimeout;
+  const double Limit = Timeout > 0 ? Timeout : 10 * FirstSeconds + 10;
+  // Our own delays are no sign of a hang.
+  return Seconds > Limit &&
+         Seconds >
+             Limit +
+                 static_cast<double>(
+                     rt::CensusTy::read(Journal.getPath("census")).DelayMs) /
+                     1000;
+}
+
+Error TrialsTy::takeCensus(const JobTy &Job) {
+  rt::CensusTy Census = rt::CensusTy::read(Journal.getPath("census"));
+  if (std::optional<std::string> Reason = whyNotInPlay(Census)) {
+    const std::string Said =
+        rt::printable(readFile(Job.ErrorPath)->getBuffer().trim());
+    return createStringError(
+        *Reason + (Said.empty() ? "" : ". The command said: " + Said));
+  }
+  if (Census.HasUnpatchedLibomp)
+    return createStringError(
+        "the program loads a libomp that is not ours, so no nowait can be "
+        "waited for; look for LD_PRELOAD or a static libomp");
+  if (Census.HasProcessWithoutDevice)
+    printWarning("some processes found no device and fell back to the host");
+  if (std::error_code Failure = sys::fs::copy_file(
+          Job.OutputPath, Journal.getPath("reference.stdout")))
+    return fileError("copy", Job.OutputPath, Failure);
+  return Journal.recordSites(std::move(Census.Sites));
+}
+
+/// Keeps the run's output as NAME.*, with the command that repeats it.
+Error TrialsTy::keep(const TrialTy &Trial, StringRef Name) {
+  for (const char *Suffix : {".stdout", ".stderr", ".sites", ".report"}) {
+    (void)sys::fs::remove(Journal.getPath(Name + Suffix));
+    (void)sys::fs::rename(Journal.getPath(Twine("current") + Suffix),
+                          Journal.getPath(Name + Suffix));
+  }
+  WordsTy Words{getOwnName(), "run"};
+  if (wantsHostQueues())
+    Words.emplace_back("--host-queues");
+  if (!Trial.Deferred.empty())
+    Words.push_back("--sites=@" +
+                    joinPath(Journal.getFolder(), Name + ".sites"));
+  if (Trial.Provocation.DelayMs)
+    Words.push_back("--delay=" + std::to_string(Trial.Provocation.DelayMs));
+  if (Trial.Provocation.DelayMs && Trial.Provocation.Seed)
+    Words.push_back("--seed=" + std::to_string(Trial.Provocation.Seed));
+  Words.emplace_back("--");
+  append_range(Words, Command);
+  const std::string Redirection =
+      Input.isEmpty() ? ""
+                      : " < " + quote(joinPath(Journal.getFolder(), "stdin"));
+  return writeFile(Journal.getPath(Name + ".command"),
+                   quote(Words) + Redirection + "\n");
+}
+
+Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial) {
+  Expected<JobTy> Job = prepare(Trial);
+  if (!Job)
+    return Job.takeError();
+  Expected<EndingTy> Ending =
+      Supervisor.run(*Job, [&](double Seconds) { return isOverdue(Seconds); });
+  if (!Ending)
+    return Ending.takeError();
+  if (NumRuns == 0)
+    if (Error Err = takeCensus(*Job))
+      return std::move(Err);
+
+  if (const std::string Report =
+          rt::CensusTy::read(Journal.getPath("census")).Report;
+      !Report.empty())
+    if (Error Err = writeFile(Journal.getPath("current.report"), Report))
+      return std::move(Err);
+  RunRecordTy Run{getKey(Trial), Ending->describeFailure(), Ending->Seconds};
+  if (Run.Failure.empty())
+    if (Error Err =
+            Judge.judge(*Job, Journal.getPath("reference.stdout"), Supervisor)
+                .moveInto(Run.Failure))
+      return std::move(Err);
+  if (!Trial.HasOnlyPluginWaits)
+    if (Error Err = keep(Trial, Run.Failure.empty() ? "passing" : "failing"))
+      return std::move(Err);
+  if (Error Err = Journal.record(Run))
+    return std::move(Err);
+  return Run;
+}
+
+Expected<bool> TrialsTy::run(const TrialTy &Trial, const ProgressTy &Progress) {
+  std::optional<RunRecordTy> Run;
+  if (Error Err = Journal.replay(getKey(Trial)).moveInto(Run))
+    return std::move(Err);
+  if (!Run) {
+    std::string Line = formatv("run {0}: {1}", NumRuns + 1, Progress.Phase);
+    if (NumRuns)
+      Line += ", " + countOf(Progress.SitesLeft, "site") + " left, about " +
+              describeTime(TotalSeconds / NumRuns * Progress.RunsLeft);
+    printProgress(Line);
+    if (Error Err = execute(Trial).moveInto(Run))
+      return std::move(Err);
+  }
+  if (NumRuns++ == 0)
+    FirstSeconds = Run->Seconds;
+  TotalSeconds += Run->Seconds;
+  if (!Run->Failure.empty() && !Trial.HasOnlyPluginWaits)
+    LastFailure = Run->Failure;
+  return !Run->Failure.empty();
+}
+
+Expected<bool> TrialsTy::runFirst() {
+  if (Error Err = Input.open(Journal.getPath("stdin")))
+    return std::move(Err);
+  return run({}, {"collecting the sites, with every one synchronized"});
+}
+
+} // namespace ompsync

@@ -1,0 +1,58 @@
+//===- Trials.h -------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The search's oracle: runs the user's command once for each trial.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_BISECT_TRIALS_H
+#define OMPSYNC_TOOL_BISECT_TRIALS_H
+
+#include "Tool/Bisect/Journal.h"
+#include "Tool/Bisect/Judge.h"
+#include "Tool/Bisect/Search.h"
+
+namespace ompsync {
+
+class TrialsTy {
+public:
+  /// With a \p Timeout of 0, the limit follows from the first run.
+  TrialsTy(WordsTy Command, JudgeTy Judge, double Timeout, JournalTy &Journal,
+           SupervisorTy &Supervisor)
+      : Command(std::move(Command)), Judge(std::move(Judge)), Timeout(Timeout),
+        Journal(Journal), Supervisor(Supervisor) {}
+
+  /// Runs with everything synchronized, which also collects the sites. Returns
+  /// whether that failed, and an error if the runtime was not in play.
+  Expected<bool> runFirst();
+
+  /// Returns whether the trial failed.
+  Expected<bool> run(const TrialTy &Trial, const ProgressTy &Progress);
+
+  unsigned getNumRuns() const { return NumRuns; }
+  const std::string &getLastFailure() const { return LastFailure; }
+
+private:
+  Expected<RunRecordTy> execute(const TrialTy &Trial);
+  Expected<JobTy> prepare(const TrialTy &Trial);
+  bool isOverdue(double Seconds) const;
+  Error takeCensus(const JobTy &Job);
+  Error keep(const TrialTy &Trial, StringRef Name);
+
+  const WordsTy Command;
+  const JudgeTy Judge;
+  const double Timeout;
+  JournalTy &Journal;
+  SupervisorTy &Supervisor;
+  StdinReplayTy Input;
+  unsigned NumRuns = 0;
+  double FirstSeconds = 0, TotalSeconds = 0;
+  std::string LastFailure;
+};
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_BISECT_TRIALS_H

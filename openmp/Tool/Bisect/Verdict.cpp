@@ -1,0 +1,213 @@
+//===- Verdict.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Telling the result of a search.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Bisect/Verdict.h"
+#include "Support/JSONLinesFile.h"
+#include "Support/Text.h"
+#include "Tool/Common/Binary.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ompsync {
+
+static StringRef getName(VerdictTy Verdict) {
+  switch (Verdict) {
+  case VerdictTy::Found:
+    return "found";
+  case VerdictTy::NotReproduced:
+    return "not-reproduced";
+  case VerdictTy::FailsSynchronized:
+    return "fails-synchronized";
+  case VerdictTy::Inconclusive:
+    return "inconclusive";
+  }
+  llvm_unreachable("unknown verdict");
+}
+
+static WordsTy findSources(const rt::SiteRecordTy &Site) {
+  return Site.isKnown() ? findSources(Site.File, Site.Line, Site.Module)
+                        : WordsTy{""};
+}
+
+static std::string getPlace(const rt::SiteRecordTy &Site, StringRef Path) {
+  if (!Site.isKnown())
+    return "code without line tables in " + quote(Site.Module) + ":";
+  return formatv("{0}:{1}:{2}:", rt::printable(Path, SIZE_MAX), Site.Line,
+                 Site.Column);
+}
+
+/// Prints the site's line, its continuations, and one more.
+static void printSource(const rt::SiteRecordTy &Site, StringRef Path) {
+  const auto Source = readFile(Path);
+  unsigned Number = 0, Last = Site.Line + 1;
+  for (StringRef Line : split(Source->getBuffer().rtrim(), '\n')) {
+    if (++Number < Site.Line)
+      continue;
+    if (Number > Last || Source->getBuffer().empty())
+      break;
+    Line = Line.rtrim();
+    Last += Line.ends_with("\\") || Line.ends_with("&");
+    outs() << formatv("{0,5} | ", Number)
+           << rt::printable(join(split(Line, '\t'), "    ")) << '\n';
+  }
+}
+
+static void printSite(const rt::SiteRecordTy &Site, bool DoPluginWaitsSuffice) {
+  for (auto [Index, Path] : enumerate(findSources(Site))) {
+    colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site, Path);
+    if (Index == 0)
+      outs() << " waiting here makes the failure go away\n";
+    else
+      outs() << " or here, since both files were compiled as "
+             << quote(Site.File) << '\n';
+    printSource(Site, Path);
+  }
+  if (DoPluginWaitsSuffice)
+    return;
+  if (Site.IsCall)
+    outs() << "  Add a taskwait before what this call copies is used or "
+              "changed, or order the\n"
+              "  two with a depend object, or call the blocking routine.\n";
+  else
+    outs() << "  Add a taskwait before its data is used or goes out of scope, "
+              "or order it with\n"
+              "  depend clauses, or drop nowait.\n";
+}
+
+static void printFound(const ResultTy &Result, const JournalTy &Journal) {
+  const FindingTy &Finding = Result.Finding;
+  const bool IsOne = Finding.Sites.size() == 1;
+  for (unsigned Number : Finding.Sites)
+    printSite(Journal.getSites()[Number], Finding.DoPluginWaitsSuffice);
+  outs() << formatv(
+      "With a wait at {0} and at none of the other {1}, it passed {2} in a\n"
+      "row; with {3} deferred it failed ({4}). Evidence, not proof.\n",
+      IsOne ? "this site" : "these sites",
+      Journal.getSites().size() - Finding.Sites.size(),
+      countOf(Finding.NumConfirmations, "run"), IsOne ? "this site" : "any one",
+      Result.Failure);
+  if (Finding.DoPluginWaitsSuffice)
+    outs()
+        << "Plugin waits alone remove the failure, with every nowait still "
+           "deferred. That\n"
+           "points at the runtime or the driver, not at a missing taskwait.\n";
+}
+
+/// Prints the failing run's first report, if there was one.
+static void printReport(const JournalTy &Journal) {
+  const auto Report = readFile(Journal.getPath("failing.report"));
+  if (!Report->getBuffer().empty())
+    for (StringRef Line : split(Report->getBuffer().rtrim('\n'), '\n'))
+      outs() << rt::Printable{Line, SIZE_MAX} << '\n';
+}
+
+static void printNarrowed(const FindingTy &Finding, const JournalTy &Journal) {
+  constexpr size_t MaxListed = 16;
+  outs()
+      << "The failure is too rare for the run budget, so no line is blamed.\n";
+  auto List = [&](ArrayRef<unsigned> Numbers, StringRef Remark) {
+    for (unsigned Number : Numbers)
+      for (const std::string &Path : findSources(Journal.getSites()[Number]))
+        outs() << "  " << getPlace(Journal.getSites()[Number], Path) << Remark
+               << '\n';
+  };
+  List(Finding.Sites, " a candidate, not confirmed");
+  outs() << "Narrowed down to " << Finding.Suspects.size() << " of "
+         << countOf(Journal.getSites().size(), "site") << ":\n";
+  List(ArrayRef(Finding.Suspects).take_front(MaxListed), "");
+  if (Finding.Suspects.size() > MaxListed)
+    outs() << "  and " << Finding.Suspects.size() - MaxListed << " more\n";
+  outs() << "Go on with --resume and a larger --max-runs.\n";
+}
+
+static std::string getCommand(const JournalTy &Journal, StringRef Name) {
+  return readFile(Journal.getPath(Name + ".command"))
+      ->getBuffer()
+      .rtrim()
+      .str();
+}
+
+void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
+  const VerdictTy Verdict = Result.Finding.Verdict;
+  colored(outs(), Verdict == VerdictTy::Found ? raw_ostream::GREEN
+                                              : raw_ostream::YELLOW)
+      << getName(Verdict);
+  outs() << " after " << countOf(Result.NumRuns, "run") << '\n';
+  switch (Verdict) {
+  case VerdictTy::Found:
+    printFound(Result, Journal);
+    break;
+  case VerdictTy::NotReproduced:
+    outs() << "It never failed, even with each nowait delayed by "
+           << Result.Finding.MaxDelayMs
+           << " ms, so no line is\nblamed. If it exits 0 with wrong numbers, "
+              "add --compare, --fail-pattern or\n"
+              "--check. If the race is slower than that, raise --max-delay.\n";
+    break;
+  case VerdictTy::FailsSynchronized:
+    outs() << "It fails with everything synchronized (" << Result.Failure
+           << "),\nso a missing wait is not the cause.\n";
+    if (Result.Failure == "timed out")
+      outs() << "If it only needs more time, set --timeout.\n";
+    printReport(Journal);
+    break;
+  case VerdictTy::Inconclusive:
+    printNarrowed(Result.Finding, Journal);
+    break;
+  }
+  for (StringRef Name : {"failing", "passing"})
+    if (std::string Command = getCommand(Journal, Name); !Command.empty())
+      outs() << "A " << Name << " run is kept in "
+             << quote(joinPath(Journal.getFolder(), Name))
+             << ".{stdout,stderr}; repeat it with\n  " << Command << '\n';
+}
+
+static json::Array listSites(const SiteSetTy &Numbers,
+                             const JournalTy &Journal) {
+  json::Array List;
+  for (unsigned Number : Numbers) {
+    const rt::SiteRecordTy &Site = Journal.getSites()[Number];
+    // Not with toJSONText, whose result would borrow from these temporaries.
+    json::Array Files;
+    for (const std::string &Path : findSources(Site))
+      Files.push_back(json::isUTF8(Path) ? Path : json::fixUTF8(Path));
+    json::Object Entry{{"file", Files.front()},   {"line", Site.Line},
+                       {"column", Site.Column},   {"function", Site.Function},
+                       {"nowait", Site.IsNowait}, {"selector", Site.Selector}};
+    if (Files.size() > 1)
+      Entry["other_files"] = json::Array(drop_begin(Files));
+    List.push_back(std::move(Entry));
+  }
+  return List;
+}
+
+std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
+  const FindingTy &Finding = Result.Finding;
+  const bool IsFound = Finding.Verdict == VerdictTy::Found;
+  json::Object Object{
+      {"version", 1},
+      {"verdict", getName(Finding.Verdict)},
+      {"sites", listSites(IsFound ? Finding.Sites : SiteSetTy(), Journal)},
+      {"suspects", listSites(Finding.Suspects, Journal)},
+      {"runs", Result.NumRuns},
+      {"total_sites", Journal.getSites().size()},
+      {"plugin_waits_suffice", Finding.DoPluginWaitsSuffice},
+      {"failure", rt::toJSONText(Result.Failure)},
+      {"work_dir", rt::toJSONText(Journal.getFolder())}};
+  for (StringRef Name : {"failing", "passing"})
+    if (std::string Command = getCommand(Journal, Name); !Command.empty())
+      Object[(Name + "_command").str()] = std::move(Command);
+  return formatv("{0:2}\n", json::Value(std::move(Object)));
+}
+
+} // namespace ompsync

@@ -1,0 +1,33 @@
+//===- Verdict.h ------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Telling the result of a search.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_BISECT_VERDICT_H
+#define OMPSYNC_TOOL_BISECT_VERDICT_H
+
+#include "Tool/Bisect/Journal.h"
+#include "Tool/Bisect/Search.h"
+
+namespace ompsync {
+
+struct ResultTy {
+  FindingTy Finding;
+  unsigned NumRuns;
+  /// How the run that was kept as the failing one failed.
+  std::string Failure;
+};
+
+void printVerdict(const ResultTy &Result, const JournalTy &Journal);
+
+/// The text of the --json file.
+std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal);
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_BISECT_VERDICT_H

@@ -1,0 +1,36 @@
+//===- Files.h --------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Small helpers for files.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_COMMON_FILES_H
+#define OMPSYNC_TOOL_COMMON_FILES_H
+
+#include "Support/Files.h"
+#include "Support/JSON.h"
+#include "Tool/Common/Command.h"
+
+namespace ompsync {
+
+using rt::listFolder;
+using rt::makeAbsolute;
+using rt::parseObject;
+using rt::readFile;
+
+std::string joinPath(StringRef Folder, const Twine &Name);
+
+/// Replaces the file whole or not at all.
+Error writeFile(StringRef Path, function_ref<Error(raw_ostream &)> Write);
+Error writeFile(StringRef Path, StringRef Text);
+
+/// "cannot VERB PATH: CAUSE"
+Error fileError(StringRef Verb, StringRef Path, std::error_code Cause);
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_COMMON_FILES_H

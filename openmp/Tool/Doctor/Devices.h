@@ -1,0 +1,35 @@
+//===- Devices.h ------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Asking runtimes and drivers which devices they see.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_TOOL_DOCTOR_DEVICES_H
+#define OMPSYNC_TOOL_DOCTOR_DEVICES_H
+
+#include "Tool/Common/Binary.h"
+
+namespace ompsync {
+
+/// How many devices the libomptarget at \p Runtime finds for \p Image; none if
+/// it cannot be loaded or crashes. It is asked in a child process.
+int countDevices(const std::string &Runtime, const ImageTy &Image);
+
+struct CUDADriverTy {
+  /// Each as "name (sm_90)".
+  WordsTy Devices;
+  /// Whether there is a libcuda.so.1 but no libcuda.so, which the plugin opens.
+  bool LacksPlainName = false;
+};
+CUDADriverTy askCUDADriver();
+
+/// What \p Command prints on stdout; empty if it cannot be run.
+std::string captureOutput(const WordsTy &Command);
+
+} // namespace ompsync
+
+#endif // OMPSYNC_TOOL_DOCTOR_DEVICES_H

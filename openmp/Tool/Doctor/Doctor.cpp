@@ -1,0 +1,213 @@
+//===- Doctor.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// omp-sync doctor: says whether the mode can work here, and what to do if not.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Options.h"
+#include "Support/Symbolizer.h"
+#include "Support/Text.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
+#include "Tool/Doctor/Devices.h"
+#include "Tool/Launch/Launch.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace ompsync {
+
+namespace {
+class DoctorTy {
+public:
+  explicit DoctorTy(StringRef Folder)
+      : Ours(joinPath(Folder, LibomptargetName)) {}
+
+  void checkMachine();
+  void checkProgram(const std::string &Program);
+  bool hasFoundProblem() const { return HasFoundProblem; }
+
+private:
+  /// The path of each library by its name; empty for one that is not found.
+  using LibrariesTy = std::map<std::string, std::string>;
+
+  bool checkRuntimes(const LibrariesTy &Libraries);
+  void checkImage(const ImageTy &Image, const std::string &Plain);
+
+  static void print(StringRef Label, raw_ostream::Colors Color,
+                    const Twine &Text, const Twine &Cure) {
+    colored(outs(), Color) << Label;
+    outs().indent(9 - Label.size()) << Text << '\n';
+    if (!Cure.isTriviallyEmpty())
+      outs().indent(9) << "-> " << Cure << '\n';
+  }
+  static void ok(const Twine &Text) {
+    print("ok", raw_ostream::GREEN, Text, "");
+  }
+  static void note(const Twine &Text, const Twine &Cure = "") {
+    print("note", raw_ostream::YELLOW, Text, Cure);
+  }
+  void problem(const Twine &Text, const Twine &Cure) {
+    print("problem", raw_ostream::RED, Text, Cure);
+    HasFoundProblem = true;
+  }
+
+  const std::string Ours;
+  bool HasFoundProblem = false, HasFittingImage = false;
+};
+} // namespace
+
+void DoctorTy::checkMachine() {
+  const std::string Needs = captureOutput({"ldd", Ours});
+  if (StringRef(Needs).contains("not found"))
+    problem(quote(Ours) + " lacks a library that it needs",
+            "install LLVM 19's libraries (libllvm19); `ldd` on it names them");
+  else
+    ok("our runtimes are in " + quote(sys::path::parent_path(Ours)));
+
+  if (std::string Symbolizer = rt::findSymbolizer(); !Symbolizer.empty())
+    ok("backtraces are read by " + quote(Symbolizer));
+  else
+    problem("there is no llvm-symbolizer, so backtraces and API calls have no "
+            "lines",
+            "install llvm-19, or set LLVM_SYMBOLIZER_PATH");
+
+  ok("host devices are there for programs built with "
+     "-fopenmp-targets=" LLVM_HOST_TRIPLE);
+  const CUDADriverTy CUDA = askCUDADriver();
+  for (const std::string &Device : CUDA.Devices)
+    ok("NVIDIA device: " + Device);
+  if (CUDA.LacksPlainName)
+    problem(
+        "the driver is there as libcuda.so.1, but the runtime opens libcuda.so",
+        "link that name to it, in a folder on LD_LIBRARY_PATH");
+  const std::string AMD =
+      sys::fs::exists("/dev/kfd")
+          ? captureOutput({FORCE_SYNC_LLVM_TOOLS "/amdgpu-arch"})
+          : "";
+  if (!AMD.empty())
+    ok("AMD devices: " + join(split(StringRef(AMD).trim(), '\n'), ", "));
+  else if (CUDA.Devices.empty())
+    note("no GPU is visible", "if there is one, check its driver and "
+                              "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES");
+
+  if (StringRef(getenv("OMP_TARGET_OFFLOAD")).equals_insensitive("disabled"))
+    problem("OMP_TARGET_OFFLOAD is disabled, so nothing reaches a device",
+            "unset it");
+  for (const rt::OptionInfoTy &Option : rt::OptionTable)
+    if (StringRef Value = getenv(Option.Variable); !Value.empty())
+      if (Error Err = rt::OptionsTy().set(Option, Value))
+        problem(Twine(Option.Variable) + "=" + toString(std::move(Err)),
+                "correct it or unset it");
+}
+
+/// Returns whether the program uses the offload runtime that we replace.
+bool DoctorTy::checkRuntimes(const LibrariesTy &Libraries) {
+  for (const auto &[Name, Path] : Libraries) {
+    const StringRef File = Name;
+    if (File == LibomptargetName || File == LibompName || File == "libomp.so") {
+      if (sys::fs::equivalent(sys::path::parent_path(Path),
+                              sys::path::parent_path(Ours)))
+        ok("it loads our " + File);
+      else
+        note("by itself it " + (Path.empty() ? "finds no " + Name
+                                             : "loads " + quote(Path) +
+                                                   ", which is not ours"),
+             "start it with `omp-sync run`, which loads ours whatever its "
+             "RPATH says");
+    } else if (File.starts_with("libomptarget.so")) {
+      problem("it uses " + quote(File) + ", of another LLVM version",
+              "build it with clang 19");
+    } else if (File.starts_with("libgomp") &&
+               !Libraries.count(LibomptargetName)) {
+      problem("it uses GCC's libgomp, which we do not replace",
+              "build it with clang 19");
+    }
+  }
+  return Libraries.count(LibomptargetName);
+}
+
+void DoctorTy::checkImage(const ImageTy &Image, const std::string &Plain) {
+  const std::string Name =
+      "its image for " +
+      rt::printable(StringRef(Image.Triple + " " + Image.Architecture).trim());
+  const int Count = countDevices(Ours, Image);
+  if (Count)
+    ok(Name + " fits " + countOf(Count, "device"));
+  else
+    note(Name + " fits no device here");
+  if (!Plain.empty() && !sys::fs::equivalent(Plain, Ours))
+    note(quote(Plain) + " finds " +
+         countOf(countDevices(Plain, Image), "device") + " for it");
+  HasFittingImage |= Count > 0;
+}
+
+void DoctorTy::checkProgram(const std::string &Program) {
+  if (identify_magic(readFile(Program)->getBuffer().take_front(64)) ==
+      file_magic::unknown)
+    return problem(quote(Program) + " is not a compiled program",
+                   "if it is a script, name the program that it starts");
+  LibrariesTy Libraries;
+  const std::string Listing = captureOutput({"ldd", "--", Program});
+  for (StringRef Line : split(Listing, '\n')) {
+    // "name => path (address)", "name => not found" or "path (address)".
+    auto [Name, Path] = Line.trim().rsplit(" (0x").first.split(" => ");
+    Libraries[sys::path::filename(Name).str()] =
+        Path == "not found" ? "" : (Path.empty() ? Name : Path).str();
+  }
+
+  WordsTy Modules;
+  if (checkRuntimes(Libraries)) {
+    Modules.push_back(Program);
+    append_range(Modules, make_second_range(Libraries));
+  }
+  bool HasImage = false;
+  for (const std::string &Module : Modules) {
+    const std::vector<ImageTy> Images = readImages(Module);
+    if (Images.empty())
+      continue;
+    HasImage = true;
+    if (hasLineTables(Module))
+      ok(quote(Module) + " has line tables");
+    else
+      problem(quote(Module) +
+                  " has no line tables, so sites cannot be named or selected",
+              "compile with -gline-tables-only or -g, and do not strip it");
+    for (const ImageTy &Image : Images)
+      checkImage(Image, Libraries[LibomptargetName]);
+  }
+  if (!HasImage)
+    problem("it has no offload image of clang 19",
+            "compile with -fopenmp and --offload-arch or -fopenmp-targets; if "
+            "it loads the code with dlopen, name that library");
+  else if (!HasFittingImage)
+    problem("no image fits a device, so it would fall back to the host",
+            "compile with --offload-arch for a device listed above, or run "
+            "where its GPU is");
+}
+
+Expected<int> doctorMain(const WordsTy &Command) {
+  Expected<std::string> Folder = findRuntimeFolder();
+  if (!Folder)
+    return Folder.takeError();
+  std::string Program;
+  if (!Command.empty()) {
+    Program = sys::fs::exists(Command.front()) ? Command.front()
+                                               : findProgram(Command.front());
+    if (!sys::fs::is_regular_file(Program))
+      return createStringError("there is no program " + quote(Command.front()));
+  }
+  DoctorTy Doctor(*Folder);
+  Doctor.checkMachine();
+  if (!Program.empty())
+    Doctor.checkProgram(Program);
+  return Doctor.hasFoundProblem() ? 1 : 0;
+}
+
+} // namespace ompsync
