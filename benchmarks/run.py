@@ -15,13 +15,13 @@ OPERATIONS_IN_A_REGION = 3
 Settings = dict[str, str]
 
 
-def count_instructions(settings: Settings) -> float:
+def count_instructions(settings: Settings, program: str = "./region") -> float:
     """For one region: the difference of two runs takes out the start-up."""
 
     def total(regions: int) -> int:
         run(
             "valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out",
-            "./region", str(regions), env=settings,
+            program, str(regions), env=settings,
         )
         text = Path("callgrind.out").read_text()
         return int(re.findall(r"^summary: (\d+)", text, re.MULTILINE)[0])
@@ -68,6 +68,27 @@ def compare_with_stock(setups: dict[str, Settings]) -> None:
         print_row(label, *(f"{peak:,}" for peak in peaks))
 
 
+def compare_interposer(build: Path, label: str, program: str, stock: Settings) -> None:
+    audit = f"{build}/lib/libomp-sync-audit.so"
+    own = {**stock, MODE: "1", "LD_AUDIT": audit, "OMP_SYNC_RUNTIME": "own"}
+    setups = {"stock": stock, "interposer": own}
+    counts = {name: count_instructions(s, program) for name, s in setups.items()}
+    print_ratios(f"instructions, {label}", counts, 0)
+
+
+def compare_interposers(build: Path, triple: str, stock: Settings) -> None:
+    print_row("One region on its own runtime", "stock", "interposer")
+    print_row(*["---"] * 3)
+    compare_interposer(build, "LLVM 19", "./region", stock)
+    if later := offload_compiler.find_later_llvm(build):
+        flags = ["-O2", "-gline-tables-only", *later.flags(triple)]
+        run(later.clang, *flags, HERE / "region.c", "-o", "later")
+        label = f"LLVM {offload_compiler.LATER_MAJOR}"
+        compare_interposer(
+            build, label, "./later", {**stock, "LD_LIBRARY_PATH": str(later.runtimes)}
+        )
+
+
 def compare_site_lists(on: Settings) -> None:
     for count in (1, 10_000):
         others = "".join(f"other{n}.c:{n}\n" for n in range(1, count))
@@ -100,6 +121,8 @@ def main() -> None:
     off = {**base, "LD_LIBRARY_PATH": f"{options.build}/lib"}
     on = {**off, MODE: "1"}
     compare_with_stock({"stock": stock, "mode off": off, "mode on": on})
+    print()
+    compare_interposers(options.build, options.triple, stock)
     print()
     compare_site_lists(on)
     compare_waits(off, on)

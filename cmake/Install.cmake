@@ -5,26 +5,31 @@
 set(runtime_folder lib/omp-sync)
 set_target_properties(omp-sync PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS omp-sync RUNTIME DESTINATION bin)
-install(TARGETS omp-sync-audit LIBRARY DESTINATION ${runtime_folder})
-install(PROGRAMS "${lib_dir}/libomptarget.so.19.1" "${lib_dir}/libomp.so.5"
-  "${lib_dir}/libomp.so" DESTINATION ${runtime_folder})
+install(TARGETS omp-sync-audit omp-sync-interposer LIBRARY DESTINATION ${runtime_folder})
+if(OMP_SYNC_PATCHED_RUNTIME)
+  install(PROGRAMS "${lib_dir}/libomptarget.so.19.1" "${lib_dir}/libomp.so.5"
+    "${lib_dir}/libomp.so" DESTINATION ${runtime_folder})
+endif()
 install(FILES docs/omp-sync.1 DESTINATION share/man/man1)
 install(FILES cmake/modulefile.lua DESTINATION share/modulefiles/omp-sync
   RENAME ${PROJECT_VERSION}.lua)
 install(FILES README.md LICENSE.TXT DESTINATION share/doc/omp-sync)
+install(FILES cmake/copyright DESTINATION share/doc/omp-sync)
 install(DIRECTORY docs examples DESTINATION share/doc/omp-sync
   PATTERN CMakeLists.txt EXCLUDE PATTERN demo EXCLUDE PATTERN "*.1" EXCLUDE)
 
 set(CPACK_GENERATOR TGZ DEB)
-set(CPACK_PACKAGE_CONTACT "omp-sync maintainers")
+set(CPACK_PACKAGE_CONTACT "omp-sync maintainers <maintainers@users.noreply.ompsync.example>"
+  CACHE STRING "Name and address for the Maintainer field of the .deb")
 set(CPACK_PACKAGE_FILE_NAME "omp-sync-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Drop-in libomptarget and libomp that finish each operation before the program
-goes on and name the one that fails, and a tool that finds a missing wait.")
+  "Finishes each offload operation before the program goes on, names the one that
+fails, and finds a missing wait, for programs built with LLVM 19 or later.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# For llvm-symbolizer, which is run and not linked.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS llvm-19)
+# llvm-symbolizer is run and not linked, and dpkg-shlibdeps may take a link in
+# the -dev package for LLVM's library.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "llvm-${llvm_major}, libllvm${llvm_major}")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -4,6 +4,17 @@
 
 include(ExternalProject)
 
+find_package(Python3 3.9 COMPONENTS Interpreter QUIET)
+require("${Python3_FOUND}" "Python 3.9 or later" python3)
+find_package(Git QUIET)
+require("${Git_FOUND}" git git)
+find_path(OMP_SYNC_FFI_INCLUDE ffi.h)
+require("${OMP_SYNC_FFI_INCLUDE}" ffi.h libffi-dev)
+find_path(OMP_SYNC_ZSTD_INCLUDE zstd.h)
+require("${OMP_SYNC_ZSTD_INCLUDE}" zstd.h libzstd-dev)
+set(run_script "${Python3_EXECUTABLE}" -B)
+set(scripts "${PROJECT_SOURCE_DIR}/cmake/scripts")
+
 set(OMP_SYNC_LLVM_SOURCE "" CACHE PATH
   "Tarball or source tree of LLVM ${OMP_SYNC_LLVM_VERSION}; empty to download")
 if(NOT "$ENV{OMP_SYNC_LLVM_SOURCE}" STREQUAL "")
@@ -11,7 +22,6 @@ if(NOT "$ENV{OMP_SYNC_LLVM_SOURCE}" STREQUAL "")
 endif()
 
 set(llvm_tree "${PROJECT_BINARY_DIR}/llvm-src")
-set(lib_dir "${PROJECT_BINARY_DIR}/lib")
 set(include_dir "${PROJECT_BINARY_DIR}/include")
 set(stock_dir "${PROJECT_BINARY_DIR}/stock")
 file(MAKE_DIRECTORY "${lib_dir}" "${include_dir}")
@@ -90,3 +100,7 @@ add_runtime(offload omptarget
 add_custom_target(stock-runtime
   COMMAND ${run_script} "${scripts}/stock_runtime.py" "${llvm_libdir}" "${stock_dir}"
   COMMENT "Checking the unpatched runtimes" VERBATIM)
+add_custom_target(later-runtimes
+  COMMAND ${run_script} "${scripts}/later_runtimes.py" "${PROJECT_BINARY_DIR}"
+  COMMENT "Checking the runtimes of later releases" VERBATIM)
+add_dependencies(later-runtimes stock-runtime)

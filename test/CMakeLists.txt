@@ -10,6 +10,9 @@ set_target_properties(cuda-double PROPERTIES OUTPUT_NAME cuda
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/cuda-double")
 target_compile_options(cuda-double PRIVATE -O0)
 
+# Preloaded into a program that has no offload, this starts libomptarget.
+add_library(start-offload MODULE EXCLUDE_FROM_ALL upstream/StartOffload.c)
+
 add_subdirectory(unit)
 
 # One site file serves each suite: ours, and LLVM's own in each configuration.
@@ -21,18 +24,33 @@ endfunction()
 
 add_suite(omp-sync lit.cfg.py)
 add_suite(unit unit/lit.cfg.py)
-foreach(mode 0 1)
-  foreach(queues 0 1)
-    add_suite(llvm-offload-mode${mode}-queues${queues} upstream/offload.cfg.py
-      LIBOMPTARGET_FORCE_SYNCHRONIZE=${mode} LIBOMPTARGET_HOST_QUEUES=${queues})
-  endforeach()
+# The behaviour tests again, through the interposer.
+add_suite(own-19 lit.cfg.py llvm=19)
+add_suite(own-22 lit.cfg.py llvm=22)
+add_suite(own-22-libomp-latest lit.cfg.py llvm=22 libomp=latest)
+
+set(mode LIBOMPTARGET_FORCE_SYNCHRONIZE)
+add_suite(llvm-offload-mode1-queues1 upstream/offload.cfg.py
+  ${mode}=1 LIBOMPTARGET_HOST_QUEUES=1)
+set(everyday_suites ${suites})
+foreach(settings "0;0" "0;1" "1;0")
+  list(POP_FRONT settings is_on queues)
+  add_suite(llvm-offload-mode${is_on}-queues${queues} upstream/offload.cfg.py
+    ${mode}=${is_on} LIBOMPTARGET_HOST_QUEUES=${queues})
 endforeach()
 add_suite(llvm-tasking-patched upstream/tasking.cfg.py "LD_LIBRARY_PATH=${lib_dir}")
+# Without libomptarget in the process, the mode would not start.
+add_suite(llvm-tasking-patched-on upstream/tasking.cfg.py "LD_LIBRARY_PATH=${lib_dir}"
+  ${mode}=1 offload=1)
 add_suite(llvm-tasking-stock upstream/tasking.cfg.py "LD_LIBRARY_PATH=${stock_dir}")
 
-add_custom_target(check
-  COMMAND ${run_script} "${CMAKE_CURRENT_SOURCE_DIR}/run_suites.py"
-          "${llvm_prefix}/build/utils/lit/lit.py" "${PROJECT_BINARY_DIR}" ${suites}
-  USES_TERMINAL VERBATIM)
-add_dependencies(check offload-runtime omp-sync stock-runtime cuda-double
-  unit-tests)
+function(add_check name)
+  add_custom_target(${name}
+    COMMAND ${run_script} "${CMAKE_CURRENT_SOURCE_DIR}/run_suites.py"
+            "${llvm_prefix}/build/utils/lit/lit.py" "${PROJECT_BINARY_DIR}" ${ARGN}
+    USES_TERMINAL VERBATIM)
+  add_dependencies(${name} offload-runtime omp-sync later-runtimes cuda-double
+    start-offload unit-tests)
+endfunction()
+add_check(check ${everyday_suites})
+add_check(check-all ${suites})

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Our suite. Its programs link against the stock runtime and run on ours."""
+"""Our suite, whose programs link against a stock runtime.
+
+They run on the patched runtime, or with the setting `llvm` on that release's own
+through the interposer. A test that holds for one front end REQUIRES it.
+"""
 
 import os
 import shutil
@@ -14,7 +18,7 @@ config.name = config.suite
 config.suffixes = [".c", ".cpp", ".test"]
 config.excludes = ["Inputs", "cuda-double", "unit", "upstream"]
 config.test_source_root = f"{config.project}/test"
-config.test_exec_root = f"{config.build}/test/output"
+config.test_exec_root = f"{config.build}/test/output/{config.suite}"
 # Each test starts in an empty folder of its own.
 config.test_format = ShellFormat(
     execute_external=True,
@@ -48,21 +52,61 @@ config.environment.update(
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
 )
 
-host = " ".join(offload_compiler.host_flags(config.build, config.triple))
+clang, flags = "clang", offload_compiler.host_flags(config.build, config.triple)
+mode = "LIBOMPTARGET_FORCE_SYNCHRONIZE=1"
+queues = "LIBOMPTARGET_HOST_QUEUES=1"
+later = offload_compiler.find_later_llvm(config.build)
+if later:
+    config.available_features.add("later-llvm")
+    config.substitutions.append(("%{later}", str(later.runtimes)))
+
+if release := config.settings.get("llvm"):
+    config.available_features.update(["own", f"llvm-{release}"])
+    config.excludes += ["build", "gpu", "mode"]
+    lib, queues = stock, ""
+    mode += f" LD_AUDIT={config.build}/lib/libomp-sync-audit.so"
+    if release == "19":
+        config.environment["OMP_SYNC_RUNTIME"] = "own"
+        config.excludes += ["examples", "later", "tool"]
+    elif later:
+        clang, flags, lib = later.clang, later.flags(config.triple), later.runtimes
+        config.excludes += ["cuda"]
+        if later.flang.exists():
+            config.available_features.add("flang")
+            config.substitutions.append(
+                ("%fc", " ".join([str(later.flang), "-g", "-O1", *flags[:-2]]))
+            )
+    else:
+        config.unsupported = True
+    if config.settings.get("libomp"):
+        latest = f"{config.build}/libomp-latest"
+        config.unsupported = config.unsupported or not os.path.exists(latest)
+        config.excludes += ["examples", "tool"]
+        lib = f"{latest}:{lib}"
+    config.environment["LD_LIBRARY_PATH"] = str(lib)
+else:
+    config.available_features.add("patched")
+    config.excludes += ["later"]
+
+host = " ".join(flags)
 config.substitutions += [
     ("%FS", "LIBOMPTARGET_FORCE_SYNCHRONIZE"),
-    ("%on", "env LIBOMPTARGET_FORCE_SYNCHRONIZE=1"),
-    ("%queues", "env LIBOMPTARGET_HOST_QUEUES=1"),
+    ("%on", f"env {mode}"),
+    ("%queues", f"env {queues}"),
     ("%double", f"env LD_LIBRARY_PATH={lib}:{double}"),
     ("%{double}", double),
     ("%{stock}", stock),
+    # The runtimes that the programs were linked against.
+    ("%{own}", str(lib) if release else stock),
+    ("%{queue-settings}", "0" if release else "0 1"),
+    ("%{front-end}", "OWN" if release else "PATCHED"),
     ("%{build}", config.build),
     ("%{project}", config.project),
     ("%{tests}", config.test_source_root),
     ("%{inputs}", f"{config.test_source_root}/Inputs"),
     ("%{python}", sys.executable),
-    ("%cc", f"clang -g -O1 {host}"),
-    ("%cxx", f"clang++ -g -O1 {host}"),
+    ("%cc", f"{clang} -g -O1 {host}"),
+    ("%cxx", f"{clang}++ -g -O1 {host}"),
 ]
 
 try:
@@ -89,7 +133,7 @@ else:
 if shutil.which("mpirun") and shutil.which("mpicc"):
     config.available_features.add("mpi")
     mpi = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
-    config.substitutions.append(("%mpicc", f"clang -g -O1 {host} {' '.join(mpi)}"))
+    config.substitutions.append(("%mpicc", f"{clang} -g -O1 {host} {' '.join(mpi)}"))
 
 for tool in ("dpkg-shlibdeps", "clang-format-19"):
     if shutil.which(tool):

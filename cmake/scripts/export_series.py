@@ -16,7 +16,7 @@ from series import git
 
 TEST_FOLDERS = ("Inputs", "mode", "nowait", "races", "report")
 # What LLVM's tree has no counterpart of: the tool, and a second runtime.
-OUT_OF_TREE = re.compile(r"RUN:.*(omp-sync|check-race|%\{stock\})")
+OUT_OF_TREE = re.compile(r"RUN:.*(omp-sync|check-race|%\{(stock|own)\})")
 DOCS = ("reference.md", "reports.md")
 MESSAGE = """[Offload] Add an engine for debugging offload
 

@@ -23,7 +23,10 @@ SOURCES = (
     "benchmarks/region.c",
     "benchmarks/waits.c",
 )
-RUNTIMES = ("libomptarget.so.19.1", "libomp.so.5", "libomp.so", "libomp-sync-audit.so")
+RUNTIMES = (
+    "libomptarget.so.19.1", "libomp.so.5", "libomp.so", "libomp-sync-audit.so",
+    "libomp-sync-interposer.so",
+)
 # These must match the node's own dynamic linker.
 GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
 

@@ -3,11 +3,15 @@
 
 import os
 import re
+import shutil
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Optional, Sequence
 
 from common import Failure, Word
+
+LATER_MAJOR = 22
 
 
 def _common_flags(build: Word) -> list[str]:
@@ -16,6 +20,31 @@ def _common_flags(build: Word) -> list[str]:
 
 def host_flags(build: Word, triple: str) -> list[str]:
     return [*_common_flags(build), f"-fopenmp-targets={triple}", "-nogpulib"]
+
+
+@dataclass
+class LaterLLVM:
+    """An installed compiler, and the runtimes that were unpacked for it."""
+
+    clang: Path
+    flang: Path
+    runtimes: Path
+
+    def flags(self, triple: str) -> list[str]:
+        """The last two are for clang alone."""
+        return [
+            "-fopenmp", f"-fopenmp-targets={triple}", f"-L{self.runtimes}",
+            f"-I{self.runtimes}/include", "-nogpulib",
+        ]
+
+
+def find_later_llvm(build: Word) -> Optional[LaterLLVM]:
+    runtimes = Path(build, f"llvm-{LATER_MAJOR}")
+    clang = shutil.which(f"clang-{LATER_MAJOR}")
+    if not clang or not runtimes.exists():
+        return None
+    folder = Path(clang).resolve().parent
+    return LaterLLVM(folder / "clang", folder / "flang", runtimes)
 
 
 def find_cuda(clang: Word) -> Path:

@@ -23,7 +23,8 @@ LocationTy parseSourceLocation(StringRef Text) {
   LocationTy Location;
   std::tie(Location.File, Location.Function) = BeforeLine.rsplit(';');
   if (Line.getAsInteger(10, Location.Line) ||
-      Column.getAsInteger(10, Location.Column) || !Location.isKnown())
+      Column.getAsInteger(10, Location.Column) || !Location.isKnown() ||
+      Location.File == "FIRModule")
     return {};
   return Location;
 }
@@ -31,7 +32,27 @@ LocationTy parseSourceLocation(StringRef Text) {
 StringRef parseVariableName(StringRef Text) {
   if (Text.starts_with(";unknown;unknown;"))
     return {};
-  return Text.consume_front(";") ? Text.split(';').first : Text;
+  if (!Text.consume_front(";"))
+    return Text;
+  // flang has the file first. A file has a dot in its name, and a variable of
+  // Fortran has none.
+  const auto [First, Rest] = Text.split(';');
+  const StringRef Second = Rest.split(';').first;
+  const StringRef Extension = First.rsplit('.').second;
+  const bool IsFortranName =
+      !Second.empty() && !Second.contains('.') && !Second.contains('/');
+  if (!IsFortranName || Extension.empty())
+    return First;
+  return Second == "unknown" ? "" : Second;
+}
+
+StringRef describeFunction(StringRef Name) {
+  if (!Name.starts_with("_Q"))
+    return Name;
+  // In flang's names each part is in lower case, after a capital for its kind.
+  Name = Name.split('.').first;
+  return Name == "_QQmain" ? "MAIN"
+                           : Name.substr(Name.find_last_of("FMPQS") + 1);
 }
 
 std::optional<KernelNameTy> parseKernelName(StringRef Name) {

@@ -19,12 +19,17 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// Parses ";file;function;line;column;;". Anything else is an unknown location.
+/// Parses ";file;function;line;column;;". Anything else is an unknown location,
+/// and so is one of flang, which has no file.
 LocationTy parseSourceLocation(StringRef Text);
 
-/// Returns the expression in ";expression;file;line;column;;", or all of a text
-/// of another form. It is empty if the compiler did not know it.
+/// Returns the expression in ";expression;file;line;column;;" or in flang's
+/// ";file;name;line;column;;", or all of a text of another form. It is empty if
+/// the compiler did not know it.
 StringRef parseVariableName(StringRef Text);
+
+/// The name of a Fortran procedure without its mangling; any other as it is.
+StringRef describeFunction(StringRef Name);
 
 struct KernelNameTy {
   /// The enclosing function, still mangled.

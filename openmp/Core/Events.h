@@ -51,6 +51,21 @@ struct MapListTy {
   const char *getName(size_t Index) const {
     return Names ? static_cast<const char *>(Names[Index]) : nullptr;
   }
+
+  /// The name of the item that fits these bytes of the host best, or null.
+  const char *findName(const void *Host, int64_t Size) const {
+    const char *Name = nullptr;
+    for (size_t I = 0; Names && I < Count; ++I) {
+      const uint64_t Offset = reinterpret_cast<uintptr_t>(Host) -
+                              reinterpret_cast<uintptr_t>(Pointers[I]);
+      if (Offset >= static_cast<uint64_t>(Sizes[I]) || (Types[I] & Literal))
+        continue;
+      if (Offset == 0 && Sizes[I] == Size)
+        return getName(I);
+      Name = getName(I);
+    }
+    return Name;
+  }
 };
 
 /// A thread begins something that takes time. It lives on that thread's stack
@@ -58,6 +73,8 @@ struct MapListTy {
 struct EventTy {
   OperationTy Operation;
   EventTy *Outer = nullptr;
+  /// Stands for the queue that it uses, if any.
+  const void *Queue = nullptr;
 };
 
 /// A construct or a call of the API.
@@ -65,14 +82,14 @@ struct ConstructEventTy : EventTy {
   ConstructKindTy Kind = ConstructKindTy::Call;
   MapListTy Maps;
   ConstructEventTy *OuterConstruct = nullptr;
+  /// Whether an operation within it has.
+  bool HasFailed = false;
 };
 
 /// A kernel, a copy, an allocation or a wait.
 struct OperationEventTy : EventTy {
   /// The construct or call that it is part of, if any.
-  const ConstructEventTy *Construct = nullptr;
-  /// Stands for the queue that it uses, if any.
-  const void *Queue = nullptr;
+  ConstructEventTy *Construct = nullptr;
 };
 
 /// The parts that only some runs need hear of events through this.

@@ -72,6 +72,12 @@ struct LibompTy {
                              int32_t IsNowait);
   void (*BeginUndeferred)(const void *Ident, int32_t Gtid, TaskDescriptorTy *);
   void (*EndUndeferred)(const void *Ident, int32_t Gtid, TaskDescriptorTy *);
+  int32_t (*Yield)(const void *Ident, int32_t Gtid, int);
+  int (*GetNumThreads)(), (*GetNumTeams)(), (*GetLevel)();
+  size_t (*GetStackSize)();
+  int32_t (*GetGtid)(const void *Ident);
+  int (*GetDefaultDevice)();
+  void (*SetDefaultDevice)(int);
 
   /// Looks each one up by its name. Returns whether all are there.
   bool bind(function_ref<void *(const char *)> Find) {
@@ -84,7 +90,15 @@ struct LibompTy {
            Bind(SubmitTask, "__kmpc_omp_task_with_deps") &&
            Bind(WaitForDependences, "__kmpc_omp_taskwait_deps_51") &&
            Bind(BeginUndeferred, "__kmpc_omp_task_begin_if0") &&
-           Bind(EndUndeferred, "__kmpc_omp_task_complete_if0");
+           Bind(EndUndeferred, "__kmpc_omp_task_complete_if0") &&
+           Bind(Yield, "__kmpc_omp_taskyield") &&
+           Bind(GetNumThreads, "omp_get_num_threads") &&
+           Bind(GetNumTeams, "omp_get_num_teams") &&
+           Bind(GetLevel, "omp_get_level") &&
+           Bind(GetStackSize, "kmp_get_stacksize_s") &&
+           Bind(GetGtid, "__kmpc_global_thread_num") &&
+           Bind(GetDefaultDevice, "omp_get_default_device") &&
+           Bind(SetDefaultDevice, "omp_set_default_device");
   }
 };
 

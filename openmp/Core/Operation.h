@@ -31,6 +31,9 @@ enum class OperationKindTy : uint8_t {
   Wait,
   /// A nowait that was made to finish at once waits for its predecessors.
   Dependences,
+  /// The runtime is at work between the steps above.
+  Construct,
+  Call,
 };
 
 enum class StatusTy : uint8_t {
@@ -64,6 +67,7 @@ struct OperationTy {
     return Kind >= OperationKindTy::Kernel &&
            Kind <= OperationKindTy::CopyBetweenDevices;
   }
+  bool isConstruct() const { return Kind >= OperationKindTy::Construct; }
   bool isInPlugin() const {
     return Kind >= OperationKindTy::Kernel && Kind <= OperationKindTy::Wait;
   }
@@ -87,7 +91,9 @@ inline KindNamesTy getNames(OperationKindTy Kind) {
       {"deallocation", "deallocation"},
       {"event", "event call"},
       {"wait", "wait for queued work"},
-      {"dependences", "wait for dependences"}};
+      {"dependences", "wait for dependences"},
+      {"construct", "target construct"},
+      {"call", "API call"}};
   return Names[static_cast<int>(Kind)];
 }
 

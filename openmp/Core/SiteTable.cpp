@@ -26,6 +26,7 @@ ValueTy *SiteTableTy::lookUp(CacheTy &Cache,
       LLVM_UNLIKELY(Cache.Generation != Now)) {
     Cache.Sites.clear();
     Cache.Names.clear();
+    Cache.LastText = nullptr;
     Cache.Generation = Now;
   }
   if (auto Found = Map.find(Address); LLVM_LIKELY(Found != Map.end()))
@@ -34,7 +35,7 @@ ValueTy *SiteTableTy::lookUp(CacheTy &Cache,
 }
 
 SiteTy *SiteTableTy::addSite(const Twine &Key, CodeAddressTy Address,
-                             const char *Source) {
+                             const char *Source, bool IsCall) {
   // A library may have been opened by a relative path.
   const std::string Module =
       Address.Module.empty() ? "" : makeAbsolute(Address.Module);
@@ -43,7 +44,7 @@ SiteTy *SiteTableTy::addSite(const Twine &Key, CodeAddressTy Address,
   SiteTy &Site = Entry->second;
   if (IsNew) {
     Site.Address = {Strings.save(Module), Address.Offset};
-    Site.IsCall = !Source;
+    Site.IsCall = IsCall;
     if (Source) {
       Site.Location = parseSourceLocation(Entry->first());
       Site.IsLocated = true;
@@ -54,22 +55,23 @@ SiteTy *SiteTableTy::addSite(const Twine &Key, CodeAddressTy Address,
 
 SiteTy &SiteTableTy::getConstruct(CacheTy &Cache, const char *Source) {
   return *lookUp(Cache, Cache.Sites, Source, [&] {
-    return addSite(Source, findModule(Source, Executable), Source);
+    return addSite(Source, findModule(Source, Executable), Source,
+                   /*IsCall=*/false);
   });
 }
 
-SiteTy &SiteTableTy::getCall(CacheTy &Cache, const void *ReturnAddress) {
+SiteTy &SiteTableTy::getAt(CacheTy &Cache, const void *ReturnAddress,
+                           bool IsCall) {
   return *lookUp(Cache, Cache.Sites, ReturnAddress, [&] {
     // The byte before belongs to the call; the one after may be another line's.
     CodeAddressTy Call =
         findModule(static_cast<const char *>(ReturnAddress) - 1, Executable);
-    return addSite(Call.Module + "+" + Twine(Call.Offset), Call, nullptr);
+    return addSite(Call.Module + "+" + Twine(Call.Offset), Call, nullptr,
+                   IsCall);
   });
 }
 
-const NameTy *SiteTableTy::getVariable(CacheTy &Cache, const char *Text) {
-  if (!Text)
-    return nullptr;
+const NameTy *SiteTableTy::findVariable(CacheTy &Cache, const char *Text) {
   return lookUp(Cache, Cache.Names, Text, [&]() -> const NameTy * {
     StringRef Name = parseVariableName(Text);
     if (Name.empty())
@@ -82,14 +84,19 @@ const NameTy *SiteTableTy::getVariable(CacheTy &Cache, const char *Text) {
   });
 }
 
-const NameTy *SiteTableTy::getKernel(CacheTy &Cache, const char *Text) {
-  return lookUp(Cache, Cache.Names, Text, [&]() -> const NameTy * {
+const NameTy *SiteTableTy::getKernel(CacheTy &Cache, const void *Key,
+                                     function_ref<const char *()> GetText) {
+  return lookUp(Cache, Cache.Names, Key, [&]() -> const NameTy * {
+    const char *Text = GetText();
+    if (!Text)
+      return nullptr;
     std::lock_guard Lock(Mutex);
     auto [Entry, IsNew] = Kernels.try_emplace(Text);
     if (IsNew) {
       KernelNameTy Parts =
           parseKernelName(Text).value_or(KernelNameTy{Text, 0});
-      Entry->second = {Entry->first(), Strings.save(demangle(Parts.Function)),
+      Entry->second = {Entry->first(),
+                       Strings.save(demangle(describeFunction(Parts.Function))),
                        Parts.Line};
     }
     return &Entry->second;
@@ -104,7 +111,7 @@ const LocationTy &SiteTableTy::locate(SiteTy &Site) {
   std::lock_guard Lock(Mutex);
   if (!Site.IsLocated) {
     Location.File = Strings.save(Location.File);
-    Location.Function = Strings.save(Location.Function);
+    Location.Function = Strings.save(describeFunction(Location.Function));
     Site.Location = Location;
     Site.IsLocated = true;
   }

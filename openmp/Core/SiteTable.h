@@ -25,8 +25,8 @@ namespace llvm::omp::target::force_sync {
 
 /// A construct or a call of the API.
 struct SiteTy {
-  /// To be read once IsLocated is set. A call starts out with only its address,
-  /// since locating it takes a child process.
+  /// To be read once IsLocated is set. A call, or a construct of flang, starts
+  /// out with only its address, since locating it takes a child process.
   LocationTy Location;
   std::atomic<bool> IsLocated{false};
   CodeAddressTy Address;
@@ -56,6 +56,8 @@ public:
     friend SiteTableTy;
     DenseMap<const void *, SiteTy *> Sites;
     DenseMap<const void *, const NameTy *> Names;
+    const char *LastText = nullptr;
+    const NameTy *LastVariable = nullptr;
     unsigned Generation = 0;
   };
 
@@ -63,12 +65,24 @@ public:
       : Executable(Executable), SymbolizerPath(std::move(SymbolizerPath)) {}
 
   SiteTy &getConstruct(CacheTy &Cache, const char *Source);
-  SiteTy &getCall(CacheTy &Cache, const void *ReturnAddress);
+  /// The site that is known by where its call returns to.
+  SiteTy &getAt(CacheTy &Cache, const void *ReturnAddress, bool IsCall);
   SiteTy &getUnknownSite(CacheTy &Cache) { return getConstruct(Cache, ""); }
 
   /// Returns null for a variable that has no name.
-  const NameTy *getVariable(CacheTy &Cache, const char *Text);
-  const NameTy *getKernel(CacheTy &Cache, const char *Text);
+  const NameTy *getVariable(CacheTy &Cache, const char *Text) {
+    if (!Text)
+      return nullptr;
+    // A construct names a variable for each of its steps.
+    if (Text != Cache.LastText ||
+        Cache.Generation != Generation.load(std::memory_order_relaxed)) {
+      Cache.LastVariable = findVariable(Cache, Text);
+      Cache.LastText = Text;
+    }
+    return Cache.LastVariable;
+  }
+  const NameTy *getKernel(CacheTy &Cache, const void *Key,
+                          function_ref<const char *()> GetText);
 
   /// The location of \p Site, found now if it is a call's.
   const LocationTy &locate(SiteTy &Site);
@@ -81,7 +95,9 @@ private:
   template <typename ValueTy, typename MakeTy>
   ValueTy *lookUp(CacheTy &Cache, DenseMap<const void *, ValueTy *> &Map,
                   const void *Address, MakeTy Make);
-  SiteTy *addSite(const Twine &Key, CodeAddressTy Address, const char *Source);
+  const NameTy *findVariable(CacheTy &Cache, const char *Text);
+  SiteTy *addSite(const Twine &Key, CodeAddressTy Address, const char *Source,
+                  bool IsCall);
 
   const StringRef Executable;
   const std::string SymbolizerPath;

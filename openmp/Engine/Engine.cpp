@@ -33,12 +33,12 @@ EngineTy::EngineTy(const FrontEndTy &FrontEnd) : Libomp(FrontEnd.Libomp) {
     detachSignalStack(Thread);
     ThreadTableTy::releaseThread(Thread);
   });
-  Census.noteStart(FrontEnd.CanForceNowait);
+  Census.noteStart(FrontEnd.CanForceNowait, FrontEnd.IsOwnRuntime);
   if (!FrontEnd.CanForceNowait &&
       ((Options.Kinds & WaitNowait) || Options.DelayMs))
     warn("the loaded libomp is not the patched one, so nowait stays deferred; "
-         "kernels and copies are still waited for. `omp-sync run` loads both "
-         "runtimes");
+         "kernels and copies are still waited for. `omp-sync run` needs no "
+         "patched one");
 }
 
 bool EngineTy::isWanted() {
@@ -88,6 +88,14 @@ ThreadTy &EngineTy::adoptThread() {
   if (Options.Signals)
     attachSignalStack(*OwnThread);
   return *OwnThread;
+}
+
+void EngineTy::standAside(const Twine &Reason) {
+  static std::atomic<bool> HasSaidSo{false};
+  if (HasSaidSo.exchange(true))
+    return;
+  warn("the mode is not fully in force: " + Reason);
+  Census.noteObstacle(Reason.str());
 }
 
 void EngineTy::libraryLoaded(int NumDevices) {

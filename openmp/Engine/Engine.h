@@ -32,6 +32,8 @@ struct FrontEndTy {
   LibompTy Libomp = {};
   /// Whether it hears of target tasks.
   bool CanForceNowait = false;
+  /// Whether libomptarget is the program's own, and not the patched one.
+  bool IsOwnRuntime = false;
 };
 
 /// Made once and never destroyed: libomptarget is torn down after statics are,
@@ -49,14 +51,21 @@ public:
   ThreadTy &getThread() { return OwnThread ? *OwnThread : adoptThread(); }
 
   /// The site of a directive, and of the API call that returns to an address.
-  SiteTy &getSite(ThreadTy &Thread, const void *Ident);
+  SiteTy &getSite(ThreadTy &Thread, const void *Ident,
+                  const void *ReturnAddress = nullptr);
   SiteTy &getCallSite(ThreadTy &Thread, const void *ReturnAddress);
   const NameTy *getVariable(ThreadTy &Thread, const char *Name) {
     return Sites.getVariable(Thread.Cache, Name);
   }
-  const NameTy *getKernel(ThreadTy &Thread, const char *Name) {
-    return Sites.getKernel(Thread.Cache, Name);
+  /// \p GetName is asked once for each \p Key.
+  const NameTy *getKernel(ThreadTy &Thread, const void *Key,
+                          function_ref<const char *()> GetName) {
+    return Sites.getKernel(Thread.Cache, Key, GetName);
   }
+
+  /// The front end cannot do its job. Says so once, and has omp-sync draw no
+  /// conclusion from the run.
+  void standAside(const Twine &Reason);
 
   void libraryLoaded(int NumDevices);
   void libraryUnloaded() { Sites.forgetAddresses(); }
@@ -67,7 +76,7 @@ public:
   /// Sets Operation.IsSelected if the front end is to wait for the operation.
   void begin(ThreadTy &Thread, OperationEventTy &Event);
   /// Unless \p IsQueued, all that was left in the event's queue is over too.
-  void end(ThreadTy &Thread, OperationEventTy &Event, bool IsQueued);
+  void end(ThreadTy &Thread, EventTy &Event, bool IsQueued);
 
   /// The thread's innermost event has failed, for the reason in \p Message.
   void fail(ThreadTy &Thread, StringRef Message);

@@ -12,8 +12,15 @@
 
 namespace llvm::omp::target::force_sync {
 
-SiteTy &EngineTy::getSite(ThreadTy &Thread, const void *Ident) {
-  return Sites.getConstruct(Thread.Cache, getSource(Ident));
+SiteTy &EngineTy::getSite(ThreadTy &Thread, const void *Ident,
+                          const void *ReturnAddress) {
+  SiteTy &Named = Sites.getConstruct(Thread.Cache, getSource(Ident));
+  if (LLVM_LIKELY(Named.Location.isKnown()) || !ReturnAddress)
+    return Named;
+  // flang gives a construct no file, and a kernel no line either.
+  if (Thread.TaskSite && !Thread.Construct)
+    return *Thread.TaskSite;
+  return Sites.getAt(Thread.Cache, ReturnAddress, /*IsCall=*/false);
 }
 
 SiteTy &EngineTy::getCallSite(ThreadTy &Thread, const void *ReturnAddress) {
@@ -22,15 +29,24 @@ SiteTy &EngineTy::getCallSite(ThreadTy &Thread, const void *ReturnAddress) {
     return *Thread.TaskSite;
   if (Thread.Construct && Thread.Construct->Kind == ConstructKindTy::Call)
     return *Thread.Construct->Operation.Site;
-  return Sites.getCall(Thread.Cache, ReturnAddress);
+  return Sites.getAt(Thread.Cache, ReturnAddress, /*IsCall=*/true);
 }
 
 void EngineTy::begin(ThreadTy &Thread, ConstructEventTy &Construct) {
+  OperationTy &Operation = Construct.Operation;
+  Operation.Kind = Construct.Kind == ConstructKindTy::Call
+                       ? OperationKindTy::Call
+                       : OperationKindTy::Construct;
+  Operation.IsInForcedNowait = Thread.IsInForcedNowait;
+  Construct.Outer = std::exchange(Thread.Innermost, &Construct);
   Construct.OuterConstruct = std::exchange(Thread.Construct, &Construct);
+  Thread.HasJustFailed.store(false, std::memory_order_relaxed);
+  Thread.Current.store(Operation);
 }
 
 void EngineTy::end(ThreadTy &Thread, ConstructEventTy &Construct) {
   Thread.Construct = Construct.OuterConstruct;
+  end(Thread, Construct, /*IsQueued=*/false);
 }
 
 static void publishArguments(SiteTableTy &Sites, ThreadTy &Thread,
@@ -58,6 +74,8 @@ void EngineTy::number(ThreadTy &Thread, OperationTy &Operation) {
   if (Event.Construct) {
     Operation.Site = Event.Construct->Operation.Site;
     Operation.Kernel = Event.Construct->Operation.Kernel;
+    if (Event.Construct->Operation.Device < 0)
+      Event.Construct->Operation.Device = Operation.Device;
   } else if (!Operation.Site) {
     Operation.Site = &Sites.getUnknownSite(Thread.Cache);
     // libomp polls a deferred task's queue from outside its construct.
@@ -75,7 +93,8 @@ void EngineTy::number(ThreadTy &Thread, OperationTy &Operation) {
       publishArguments(Sites, Thread, Event.Construct->Maps);
     number(Thread, Operation);
   }
-  Thread.HasJustFailed.store(false, std::memory_order_relaxed);
+  Thread.HasJustFailed.store(Event.Construct && Event.Construct->HasFailed,
+                             std::memory_order_relaxed);
   Thread.Current.store(Operation);
 }
 
@@ -83,6 +102,8 @@ void EngineTy::fail(ThreadTy &Thread, StringRef Message) {
   OperationTy &Operation = Thread.Innermost->Operation;
   Operation.Status = StatusTy::Failed;
   Thread.HasJustFailed = true;
+  if (Thread.Construct)
+    Thread.Construct->HasFailed = true;
   if (!Operation.Id) {
     number(Thread, Operation);
     Thread.Current.store(Operation);
@@ -116,8 +137,8 @@ void EngineTy::endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
   }
 }
 
-[[gnu::always_inline]] void
-EngineTy::end(ThreadTy &Thread, OperationEventTy &Event, bool IsQueued) {
+[[gnu::always_inline]] void EngineTy::end(ThreadTy &Thread, EventTy &Event,
+                                          bool IsQueued) {
   const OperationTy &Operation = Event.Operation;
   if (LLVM_UNLIKELY(IsQueued || Threads.hasUnsynchronized()))
     endAmongQueued(Thread, Operation, Event.Queue, IsQueued);

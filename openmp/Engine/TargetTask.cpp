@@ -15,15 +15,26 @@
 
 namespace llvm::omp::target::force_sync {
 
-TargetTaskTy::TargetTaskTy(EngineTy &Engine, SiteTy &Site)
+/// A kernel on the host device gets the stack of the thread that runs it, and
+/// libomp hangs if it starts a league within a league.
+static bool isFitForKernel(const LibompTy &Libomp) {
+  const size_t Promised = Libomp.GetStackSize();
+  return getStackLeft() >= Promised - Promised / 8 && Libomp.GetNumTeams() == 1;
+}
+
+TargetTaskTy::TargetTaskTy(EngineTy &Engine, SiteTy &Site, bool NeedsHelper)
     : Engine(Engine), Site(Site),
       IsForced(Engine.Selection.isSelected(Site, WaitNowait)) {
-  if (!IsForced)
+  if (IsForced)
+    IsOnHelper =
+        !Site.IsCall && (NeedsHelper || !isFitForKernel(Engine.Libomp));
+  else
     DelayMs = defer();
 }
 
-TargetTaskTy &TargetTaskTy::create(EngineTy &Engine, SiteTy &Site) {
-  auto *Task = new TargetTaskTy(Engine, Site);
+TargetTaskTy &TargetTaskTy::create(EngineTy &Engine, SiteTy &Site,
+                                   bool NeedsHelper) {
+  auto *Task = new TargetTaskTy(Engine, Site, NeedsHelper);
   Task->Retain();
   return *Task;
 }
@@ -44,13 +55,21 @@ bool TargetTaskTy::awaitDependences(const SubmissionTy &Task) {
   Wait.Operation.Kind = OperationKindTy::Dependences;
   Wait.Operation.Site = &Site;
   Engine.begin(Thread, Wait);
-  const bool IsReady = awaitPredecessors(Engine.Libomp, Task);
+  // Within the timeout, so that giving up is not also reported as a hang.
+  constexpr double MaxPatience = 3;
+  const double Timeout = Engine.Options.TimeoutSeconds;
+  const double Seconds =
+      Timeout > 0 ? std::min(MaxPatience, Timeout / 3) : MaxPatience;
+  const std::chrono::milliseconds Patience(
+      Site.HasStayedDeferred ? 0 : static_cast<int>(Seconds * 1000));
+  const bool IsReady = awaitPredecessors(Engine.Libomp, Task, Patience, [&] {
+    return Engine.Deferred.isAnyRunning();
+  });
   Engine.end(Thread, Wait, /*IsQueued=*/false);
   return IsReady;
 }
 
-bool TargetTaskTy::submit(SubmissionTy Task,
-                          TaskDescriptorTy::RoutineTy Routine) {
+bool TargetTaskTy::submit(SubmissionTy Task, function_ref<void()> Routine) {
   const IntrusiveRefCntPtr<TargetTaskTy> KeepAlive(this);
   const LibompTy &Libomp = Engine.Libomp;
   if (IsForced && !awaitDependences(Task)) {
@@ -58,23 +77,36 @@ bool TargetTaskTy::submit(SubmissionTy Task,
     defer();
     if (!Site.HasStayedDeferred.exchange(true))
       warn("the nowait at " + describe(Engine.Sites.locate(Site)) +
-           " stayed deferred: it may depend on a detached task, and waiting "
-           "for that could hang");
+           " stayed deferred: " +
+           (Task.MayFollowDetachedTask
+                ? "it may depend on a detached task, and waiting for that "
+                  "could hang"
+                : "a host task that it depends on has not finished, and may "
+                  "need "
+                  "something that this thread does later"));
   }
-  if (!IsForced) {
-    Libomp.SubmitTask(Task.Ident, Task.Gtid, Task.Descriptor,
-                      static_cast<int32_t>(Task.Dependences.size()),
-                      Task.Dependences.data(), 0, nullptr);
-    return false;
+  if (runsOnItsCreator()) {
+    Libomp.BeginUndeferred(Task.Ident, Task.Gtid, Task.Descriptor);
+    run(Routine);
+    Libomp.EndUndeferred(Task.Ident, Task.Gtid, Task.Descriptor);
+    return true;
   }
-  Libomp.BeginUndeferred(Task.Ident, Task.Gtid, Task.Descriptor);
-  run(Routine, Task.Gtid, Task.Descriptor);
-  Libomp.EndUndeferred(Task.Ident, Task.Gtid, Task.Descriptor);
-  return true;
+  const bool IsAwaited = IsForced;
+  Libomp.SubmitTask(Task.Ident, Task.Gtid, Task.Descriptor,
+                    IsAwaited ? 0
+                              : static_cast<int32_t>(Task.Dependences.size()),
+                    Task.Dependences.data(), 0, nullptr);
+  // Without hidden helpers, it is in this thread's own queue.
+  while (IsAwaited && !Finish.occursWithin(std::chrono::milliseconds(10)))
+    if (!HasStarted)
+      Libomp.Yield(Task.Ident, Task.Gtid, 0);
+  return false;
 }
 
-void TargetTaskTy::run(TaskDescriptorTy::RoutineTy Routine, int32_t Gtid,
-                       TaskDescriptorTy *Descriptor) {
+void TargetTaskTy::run(function_ref<void()> Routine) {
+  HasStarted = true;
+  if (!IsForced)
+    Engine.Deferred.start();
   if (DelayMs) {
     Engine.Census.noteDelay(DelayMs);
     Engine.Deferred.delay(DelayMs);
@@ -82,12 +114,14 @@ void TargetTaskTy::run(TaskDescriptorTy::RoutineTy Routine, int32_t Gtid,
   ThreadTy &Thread = Engine.getThread();
   const SaveAndRestore Forced(Thread.IsInForcedNowait, IsForced);
   const SaveAndRestore Within(Thread.TaskSite, &Site);
-  Routine(Gtid, Descriptor);
+  Routine();
 }
 
 void TargetTaskTy::finish() {
   if (!IsForced)
-    Engine.Deferred.remove(Site);
+    Engine.Deferred.remove(Site, HasStarted);
+  else if (IsOnHelper)
+    Finish.announce();
   Release();
 }
 

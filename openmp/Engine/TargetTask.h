@@ -21,29 +21,36 @@ namespace llvm::omp::target::force_sync {
 class TargetTaskTy : public ThreadSafeRefCountedBase<TargetTaskTy> {
 public:
   /// The program is about to allocate a task. The result lives until finish.
-  static TargetTaskTy &create(EngineTy &Engine, SiteTy &Site);
+  /// With \p NeedsHelper, a kernel is not safe on the calling thread.
+  static TargetTaskTy &create(EngineTy &Engine, SiteTy &Site,
+                              bool NeedsHelper = false);
+
+  const SiteTy &getSite() const { return Site; }
 
   /// If so, libomp must not mean it for a hidden helper.
-  bool runsOnItsCreator() const { return IsForced; }
+  bool runsOnItsCreator() const { return IsForced && !IsOnHelper; }
 
   /// Hands the task to libomp, or runs it. Returns whether it has run here.
-  bool submit(SubmissionTy Task, TaskDescriptorTy::RoutineTy Routine);
+  bool submit(SubmissionTy Task, function_ref<void()> Routine);
 
   /// For when libomp runs it.
-  void run(TaskDescriptorTy::RoutineTy Routine, int32_t Gtid,
-           TaskDescriptorTy *Descriptor);
+  void run(function_ref<void()> Routine);
 
   /// Its work on the device is over too.
   void finish();
 
 private:
-  TargetTaskTy(EngineTy &Engine, SiteTy &Site);
+  TargetTaskTy(EngineTy &Engine, SiteTy &Site, bool NeedsHelper);
   uint64_t defer();
   bool awaitDependences(const SubmissionTy &Task);
 
   EngineTy &Engine;
   SiteTy &Site;
   bool IsForced;
+  /// It runs where it would have, and its creator waits for Finish.
+  bool IsOnHelper = false;
+  std::atomic<bool> HasStarted{false};
+  OccurrenceTy Finish;
   uint64_t DelayMs = 0;
 };
 

@@ -38,7 +38,8 @@ uint64_t DeferredTasksTy::add(SiteTy &Site) {
   return Delay;
 }
 
-void DeferredTasksTy::remove(SiteTy &Site) {
+void DeferredTasksTy::remove(SiteTy &Site, bool HasStarted) {
+  NumRunning -= HasStarted;
   std::lock_guard Lock(Mutex);
   --Sites.find(&Site)->second.NumOutstanding;
   if (--NumOutstanding == 0 && IsFinishing)

@@ -42,7 +42,9 @@ public:
 
   /// Counts a new task as outstanding, and returns its delay.
   uint64_t add(SiteTy &Site);
-  void remove(SiteTy &Site);
+  void start() { ++NumRunning; }
+  void remove(SiteTy &Site, bool HasStarted = false);
+  bool isAnyRunning() const { return NumRunning > 0; }
 
   /// Sleeps, but not beyond the start of finishAll.
   void delay(uint64_t Milliseconds);
@@ -62,6 +64,7 @@ private:
   std::condition_variable Changed;
   MapVector<SiteTy *, SiteStateTy> Sites;
   uint64_t NumOutstanding = 0, SpentMs = 0;
+  std::atomic<int> NumRunning{0};
   bool IsFinishing = false;
 };
 

@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Waiting for the tasks that a forced nowait depends on.
+// Waiting for the tasks that a forced nowait depends on, and for the task
+// itself.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +15,10 @@
 #include "Core/Libomp.h"
 
 #include "llvm/ADT/SmallVector.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
 
 namespace llvm::omp::target::force_sync {
 
@@ -27,9 +32,31 @@ struct SubmissionTy {
   bool MayFollowDetachedTask;
 };
 
-/// Returns whether the predecessors have finished. It gives up where waiting
-/// for them might never end.
-bool awaitPredecessors(const LibompTy &Libomp, const SubmissionTy &Task);
+/// Something that happens once, on any thread.
+class OccurrenceTy {
+public:
+  void announce() {
+    std::lock_guard Lock(Mutex);
+    HasOccurred = true;
+    Changed.notify_all();
+  }
+  bool occursWithin(std::chrono::microseconds Limit) {
+    std::unique_lock Lock(Mutex);
+    return Changed.wait_for(Lock, Limit, [&] { return HasOccurred; });
+  }
+
+private:
+  std::mutex Mutex;
+  std::condition_variable Changed;
+  bool HasOccurred = false;
+};
+
+/// Returns whether the predecessors have finished. One of them may need
+/// something that this thread does later, so it gives up once they have taken
+/// \p Patience. Time in which \p IsDelayOurs does not count.
+bool awaitPredecessors(const LibompTy &Libomp, const SubmissionTy &Task,
+                       std::chrono::milliseconds Patience,
+                       function_ref<bool()> IsDelayOurs);
 
 } // namespace llvm::omp::target::force_sync
 

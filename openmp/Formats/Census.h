@@ -27,6 +27,8 @@ struct SiteRecordTy {
   std::string File, Function, Module;
   unsigned Line = 0, Column = 0;
   bool IsNowait = false, IsCall = false;
+  /// Whether it was met on the program's own runtime.
+  bool IsOwnRuntime = false;
 
   bool isKnown() const { return Line != 0; }
 
@@ -42,7 +44,10 @@ public:
   bool isOpen() const { return File.isOpen(); }
   bool wantsLines() const { return WantsLines; }
 
-  void noteStart(bool CanForceNowait);
+  void noteStart(bool CanForceNowait, bool IsOwn);
+  void noteObstacle(StringRef Reason);
+  /// Async-signal-safe.
+  void noteLibompCrash();
   void noteDevices(int Count);
   void noteSite(const LocationTy &Location, CodeAddressTy Address, bool IsCall,
                 bool IsNowait);
@@ -51,7 +56,7 @@ public:
 
 private:
   JSONLinesFileTy File;
-  bool WantsLines = false;
+  bool WantsLines = false, IsOwnRuntime = false;
 };
 
 /// What all the processes of one run have written.
@@ -65,6 +70,10 @@ struct CensusTy {
   bool HasProcessWithoutDevice = false, HasUnpatchedLibomp = false;
   /// The file name of an OpenMP runtime that was left alone.
   std::string ForeignRuntime;
+  /// Why the mode was not fully in force in some process.
+  std::string Obstacle;
+  /// Whether a process died inside the program's own libomp.
+  bool HasLibompCrash = false;
 
   /// The text of the first report, and whether any was of a timeout.
   std::string Report;

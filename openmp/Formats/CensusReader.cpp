@@ -28,6 +28,7 @@ SiteRecordTy SiteRecordTy::fromJSON(const json::Object &Object) {
   Site.Column = getCount(Object, "column");
   Site.IsNowait = Object.getString("kind") == "nowait";
   Site.IsCall = Object.getBoolean("call") == true;
+  Site.IsOwnRuntime = Object.getBoolean("own") == true;
   return Site;
 }
 
@@ -39,7 +40,8 @@ json::Object SiteRecordTy::toJSON() const {
                       {"line", Line},
                       {"column", Column},
                       {"kind", IsNowait ? "nowait" : "blocking"},
-                      {"call", IsCall}};
+                      {"call", IsCall},
+                      {"own", IsOwnRuntime}};
 }
 
 CensusTy CensusTy::read(StringRef Folder) {
@@ -58,6 +60,10 @@ CensusTy CensusTy::read(StringRef Folder) {
         Result.HasUnpatchedLibomp |= Object.getBoolean("nowait") != true;
       } else if (Event == "devices") {
         NumDevices = Object.getInteger("count");
+      } else if (Event == "obstacle") {
+        Result.Obstacle = getText(Object, "reason");
+      } else if (Event == "libomp-crash") {
+        Result.HasLibompCrash = true;
       } else if (Event == "delay") {
         Result.DelayMs += getCount(Object, "ms");
       } else if (Event == "site") {

@@ -27,10 +27,22 @@ CensusWriterTy::CensusWriterTy(const ProcessTy &Process) {
   WantsLines = sys::fs::exists(Twine(Folder) + "/" + CensusLinesRequest);
 }
 
-void CensusWriterTy::noteStart(bool CanForceNowait) {
+void CensusWriterTy::noteStart(bool CanForceNowait, bool IsOwn) {
+  IsOwnRuntime = IsOwn;
   File.append("start", [&](json::OStream &JSON) {
     JSON.attribute("nowait", CanForceNowait);
   });
+}
+
+void CensusWriterTy::noteObstacle(StringRef Reason) {
+  File.append("obstacle", [&](json::OStream &JSON) {
+    JSON.attribute("reason", toJSONText(Reason));
+  });
+}
+
+void CensusWriterTy::noteLibompCrash() {
+  if (IsOwnRuntime)
+    File.append("libomp-crash", [](json::OStream &) {});
 }
 
 void CensusWriterTy::noteDevices(int Count) {
@@ -45,6 +57,7 @@ void CensusWriterTy::noteSite(const LocationTy &Location, CodeAddressTy Address,
     JSON.attribute("selector", SiteListTy::getExactSelector(Location));
     addLocation(JSON, Location);
     JSON.attribute("call", IsCall);
+    JSON.attribute("own", IsOwnRuntime);
     JSON.attribute("module", toJSONText(Address.Module));
   });
 }

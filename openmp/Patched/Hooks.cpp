@@ -62,7 +62,8 @@ void setVariable(const void *Name) {
 void setKernel(const char *Name) {
   ThreadTy &Thread = ActiveEngine->getThread();
   if (Thread.Construct)
-    Thread.Construct->Operation.Kernel = ActiveEngine->getKernel(Thread, Name);
+    Thread.Construct->Operation.Kernel =
+        ActiveEngine->getKernel(Thread, Name, [&] { return Name; });
 }
 
 void OperationScope::begin(OperationKindTy Kind, int Device, void *const *Queue,

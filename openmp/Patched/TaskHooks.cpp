@@ -49,14 +49,14 @@ static void submitTask(void *Task, const void *Ident, int32_t Gtid,
   SubmissionTy Submission{
       Ident, Gtid, Descriptor, {List, List + Count}, HasSeenDetach != 0};
   Submission.Dependences.append(NoAliasList, NoAliasList + NoAliasCount);
-  static_cast<TargetTaskTy *>(Task)->submit(std::move(Submission),
-                                            Descriptor->Routine);
+  static_cast<TargetTaskTy *>(Task)->submit(
+      std::move(Submission), [&] { Descriptor->Routine(Gtid, Descriptor); });
 }
 
 static void runTask(void *Task, int32_t Gtid, TaskDescriptorTy *Descriptor) {
   if (ActiveEngine)
-    static_cast<TargetTaskTy *>(Task)->run(Descriptor->Routine, Gtid,
-                                           Descriptor);
+    static_cast<TargetTaskTy *>(Task)->run(
+        [&] { Descriptor->Routine(Gtid, Descriptor); });
   else
     Descriptor->Routine(Gtid, Descriptor);
 }

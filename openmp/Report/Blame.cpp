@@ -63,10 +63,15 @@ static bool shareDevice(const OperationTy &A, const OperationTy &B) {
   return B.usesDevice(A.Device) || (A.Peer >= 0 && B.usesDevice(A.Peer));
 }
 
+static bool isStepOf(const OperationTy &Step, const OperationTy &Construct) {
+  return Construct.isConstruct() && Step.Site == Construct.Site;
+}
+
 bool BlameTy::isQueuedOnDeviceOf(const OperationTy &Operation) const {
   bool IsQueued = false;
   Threads.forEachUnsynchronized(nullptr, [&](const OperationTy &Other) {
-    IsQueued |= isOnDevice(Operation) && shareDevice(Operation, Other);
+    IsQueued |= isOnDevice(Operation) && shareDevice(Operation, Other) &&
+                !isStepOf(Other, Operation);
   });
   return IsQueued;
 }
@@ -82,7 +87,10 @@ bool BlameTy::isOtherWorkInFlight(const IncidentTy &Incident,
   return false;
 }
 
-void BlameTy::emit(const IncidentTy &Incident) {
+void BlameTy::emit(IncidentTy Incident) {
+  Threads.forEachUnsynchronized(nullptr, [&](const OperationTy &Queued) {
+    Incident.IsOfWholeConstruct |= isStepOf(Queued, Incident.Operation);
+  });
   ReportWriterTy Writer(Incident, Process, Threads, Symbolizer);
   Body.clear();
   Summary.clear();
@@ -209,11 +217,26 @@ void BlameTy::reportSignal(const SignalTy &Signal, const StackTy &Stack) {
       (IsProven ||
        (Own && !isOtherWorkInFlight(Incident, /*OnAnyDevice=*/false))) &&
       !Signal.IsFromOutside && !isQueuedOnDeviceOf(Incident.Operation);
-  if (!IsProven && !Own)
-    Incident.Note = "the signal came on another thread than this operation's, "
-                    "and may have nothing to do with it";
+  Incident.IsOnOtherThread = !IsProven && !Own;
+  // That is how libomptarget says that a construct has failed.
+  if (Signal.IsAbort && Incident.Operation.isConstruct() && Own &&
+      !Signal.IsFromOutside) {
+    Incident.Cause = IncidentTy::Error;
+    Incident.Detail = "the runtime aborted; its reason is above";
+  }
   if (Incident.Operation)
     emit(Incident);
+}
+
+void BlameTy::noteCrash(const StackTy &Stack) {
+  for (const void *Pc : Stack.getFrames()) {
+    const StringRef Module = findModule(Pc, Process.Executable).Module;
+    if (Module.contains("/libc.so") || Module.contains("/libpthread.so"))
+      continue;
+    if (Module.contains("/libomp.so"))
+      Census.noteLibompCrash();
+    return;
+  }
 }
 
 } // namespace llvm::omp::target::force_sync

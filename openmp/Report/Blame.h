@@ -49,6 +49,10 @@ public:
     bool IsAbort, IsFromOutside;
   };
 
+  /// Tells omp-sync if the process dies in libomp's own code. The caller holds
+  /// the lock. Async-signal-safe.
+  void noteCrash(const StackTy &Stack);
+
   /// Whether a signal on this thread can be due to an operation.
   bool isConcernedBy(const SignalTy &Signal) const;
 
@@ -62,7 +66,7 @@ private:
   ThreadTy *findKernelOnStack(const StackTy &Stack);
   bool isQueuedOnDeviceOf(const OperationTy &Operation) const;
   bool isOtherWorkInFlight(const IncidentTy &Incident, bool OnAnyDevice) const;
-  void emit(const IncidentTy &Incident);
+  void emit(IncidentTy Incident);
 
   const ProcessTy &Process;
   const ThreadTableTy &Threads;

@@ -11,6 +11,7 @@
 #include "Report/ReportWriter.h"
 #include "Core/CompilerNames.h"
 #include "Core/Options.h"
+#include "Formats/RuntimeChoice.h"
 #include "Support/Text.h"
 
 #include "llvm/Support/Path.h"
@@ -69,7 +70,7 @@ void ReportWriterTy::writePlace(raw_ostream &OS, const OperationTy &Operation,
   LocationTy Location = locate(Operation);
   if (Location.isKnown()) {
     if (InFull && !Location.Function.empty())
-      OS << " in " << Printable{Location.Function};
+      OS << " in " << Printable{describeFunction(Location.Function)};
     OS << " at " << Printable{Location.File} << ':' << Location.Line;
     if (InFull)
       OS << ':' << Location.Column;
@@ -124,7 +125,9 @@ void ReportWriterTy::writeWhatHappened(raw_ostream &OS, bool WithVariable) {
 }
 
 void ReportWriterTy::writeArguments(raw_ostream &OS) {
-  if (Incident.Operation.Kind != OperationKindTy::Kernel || !Incident.Thread)
+  if (!(Incident.Operation.Kind == OperationKindTy::Kernel ||
+        (Incident.IsOfWholeConstruct && Incident.Operation.Kernel)) ||
+      !Incident.Thread)
     return;
   const size_t Count = Incident.Thread->NumArguments;
   const size_t Shown = std::min(Count, ThreadTy::MaxArguments);
@@ -179,7 +182,7 @@ void ReportWriterTy::writeOthers(raw_ostream &OS) {
 static bool isRuntime(StringRef Module) {
   StringRef Name = sys::path::filename(Module);
   return Name.starts_with("libomptarget.so") || Name.starts_with("libomp.so") ||
-         Name.starts_with("libffi.so");
+         Name.starts_with("libffi.so") || Name == InterposerName;
 }
 
 void ReportWriterTy::writeFrame(raw_ostream &OS, const LocationTy &Frame,
@@ -188,10 +191,11 @@ void ReportWriterTy::writeFrame(raw_ostream &OS, const LocationTy &Frame,
   if (std::optional<KernelNameTy> Kernel = parseKernelName(Frame.Function)) {
     const NameTy *Own = Incident.Operation.Kernel;
     const bool IsOwn = Own && isPartOfKernel(Frame.Function, Own->Text);
-    OS << "kernel in " << Printable{IsOwn ? Own->Function : Kernel->Function}
+    OS << "kernel in "
+       << Printable{IsOwn ? Own->Function : describeFunction(Kernel->Function)}
        << ' ';
   } else if (!Frame.Function.empty()) {
-    OS << Printable{Frame.Function} << ' ';
+    OS << Printable{describeFunction(Frame.Function)} << ' ';
   }
   if (Frame.isKnown())
     OS << Printable{Frame.File} << ':' << Frame.Line << ':' << Frame.Column
@@ -206,7 +210,8 @@ void ReportWriterTy::writeStack(raw_ostream &OS) {
     return;
   OS << "  called from\n";
   const SiteTy *Site = Incident.Operation.Site;
-  const bool IsOwnConstruct = Incident.Note.empty() && Site && !Site->IsCall &&
+  const bool IsOwnConstruct = !Incident.IsOnOtherThread && Site &&
+                              !Site->IsCall && Site->IsLocated &&
                               Site->Location.isKnown();
   bool HasReachedMain = false, IsAtConstruct = false;
   for (const void *Pc : Incident.Stack->getFrames()) {
@@ -217,7 +222,7 @@ void ReportWriterTy::writeStack(raw_ostream &OS) {
     if (HasReachedMain || isRuntime(Address.Module))
       continue;
     auto Visit = [&](const LocationTy &Frame) {
-      HasReachedMain |= Frame.Function == "main";
+      HasReachedMain |= Frame.Function == "main" || Frame.Function == "_QQmain";
       // Clang gives its call into the runtime no line, but the construct has
       // one. The frame is another function's if the construct's was inlined.
       const bool LacksLine =
@@ -237,8 +242,15 @@ void ReportWriterTy::writeStack(raw_ostream &OS) {
 
 void ReportWriterTy::writeNotes(raw_ostream &OS) {
   const OperationTy &Operation = Incident.Operation;
-  if (!Incident.Note.empty())
-    startRow(OS, "note") << Incident.Note << '\n';
+  if (Incident.IsOnOtherThread)
+    startRow(OS, "note")
+        << "the signal came on another thread than this operation's, "
+           "and may have nothing to do with it\n";
+  if (Incident.IsOfWholeConstruct)
+    startRow(OS, "note") << "the program's own runtime waits once for all that "
+                            "is listed as queued, so "
+                            "the failure is pinned to the construct and not to "
+                            "one of its steps\n";
   if (!Incident.IsCertain && Operation)
     startRow(OS, "note") << "the cause may be another operation that is listed "
                             "as in flight or queued\n";

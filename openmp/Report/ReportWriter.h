@@ -29,7 +29,10 @@ struct IncidentTy {
   /// The signal's name, or the length of the timeout.
   StringRef Brief;
   StringRef Detail;
-  StringRef Note;
+  /// A signal came on a thread that has no part in the operation.
+  bool IsOnOtherThread = false;
+  /// Any of the steps that the construct has queued may be the cause.
+  bool IsOfWholeConstruct = false;
   const StackTy *Stack = nullptr;
 };
 

@@ -73,13 +73,17 @@ static void report(BlameTy &Blame, const HandledSignalTy &Handled,
   const BlameTy::SignalTy Signal{Handled.Name, Detail.str(),
                                  Handled.Number == SIGABRT, IsFromOutside};
 
+  const bool IsFatal = Handled.Previous.sa_handler == SIG_DFL && !IsFromOutside;
   const bool IsOurs = Blame.isConcernedBy(Signal);
   // Even if it is not, another thread's report must be out before we die.
   Blame.lock();
-  if (IsOurs) {
-    attempt([] { SignalledStack.capture(/*IsInSignalHandler=*/true); });
+  if (!IsOurs && !IsFatal)
+    return;
+  attempt([] { SignalledStack.capture(/*IsInSignalHandler=*/true); });
+  if (IsOurs)
     attempt([&] { Blame.reportSignal(Signal, SignalledStack); });
-  }
+  if (IsFatal)
+    attempt([&] { Blame.noteCrash(SignalledStack); });
 }
 
 static void restoreDefault(int Number) { signal(Number, SIG_DFL); }

@@ -102,7 +102,7 @@ void JSONLinesFileTy::write(StringRef Line) {
     return;
   FixedStream<2048> Warning;
   startMessage(Warning) << "warning: cannot write " << Printable{Name} << ": "
-                        << strerrordesc_np(Cause) << "; going on without it\n";
+                        << describeError(Cause) << "; going on without it\n";
   writeAll(STDERR_FILENO, Warning.str());
 }
 

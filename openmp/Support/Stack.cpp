@@ -10,6 +10,7 @@
 
 #include "Support/Stack.h"
 
+#include <pthread.h>
 #include <unwind.h>
 
 namespace llvm::omp::target::force_sync {
@@ -31,6 +32,27 @@ void StackTy::capture(bool IsInSignalHandler) {
     return Stack.Size < MaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(Visit, this);
+}
+
+std::pair<uintptr_t, uintptr_t> getStackBounds() {
+  static thread_local std::pair<uintptr_t, uintptr_t> Bounds;
+  pthread_attr_t Attributes;
+  if (Bounds.second || pthread_getattr_np(pthread_self(), &Attributes))
+    return Bounds;
+  void *Low = nullptr;
+  size_t Size = 0;
+  pthread_attr_getstack(&Attributes, &Low, &Size);
+  pthread_attr_destroy(&Attributes);
+  Bounds.first = reinterpret_cast<uintptr_t>(Low);
+  Bounds.second = Bounds.first + Size;
+  return Bounds;
+}
+
+size_t getStackLeft() {
+  const auto [Low, High] = getStackBounds();
+  const auto Here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  // A coroutine's stack is not the thread's, and may be of any size.
+  return Here >= Low && Here < High ? Here - Low : 0;
 }
 
 } // namespace llvm::omp::target::force_sync

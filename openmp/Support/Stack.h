@@ -33,6 +33,13 @@ private:
   bool IsBeforeSignalFrame = false;
 };
 
+/// The calling thread's stack, as its lowest address and the one past its
+/// highest.
+std::pair<uintptr_t, uintptr_t> getStackBounds();
+
+/// How many bytes of it are not in use.
+size_t getStackLeft();
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_SUPPORT_STACK_H

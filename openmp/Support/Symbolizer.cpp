@@ -11,6 +11,7 @@
 #include "Support/Symbolizer.h"
 #include "Support/Text.h"
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
@@ -46,12 +47,17 @@ CodeAddressTy findModule(const void *Address, StringRef Executable) {
   return Result;
 }
 
+#define FORCE_SYNC_QUOTE(Text) #Text
+#define FORCE_SYNC_SPELL(Macro) FORCE_SYNC_QUOTE(Macro)
+
 std::string findSymbolizer() {
   // As for the sanitizers, an empty setting turns symbolizing off.
   if (const char *Setting = getenv("LLVM_SYMBOLIZER_PATH"))
     return sys::fs::can_execute(Setting) ? Setting : "";
-  for (const char *Name : {FORCE_SYNC_LLVM_TOOLS "/llvm-symbolizer",
-                           "llvm-symbolizer-19", "llvm-symbolizer"})
+  for (const char *Name :
+       {FORCE_SYNC_LLVM_TOOLS "/llvm-symbolizer",
+        "llvm-symbolizer-" FORCE_SYNC_SPELL(LLVM_VERSION_MAJOR),
+        "llvm-symbolizer"})
     if (ErrorOr<std::string> Path = sys::findProgramByName(Name);
         Path && sys::fs::can_execute(*Path))
       return *Path;

@@ -91,4 +91,21 @@ void warn(const Twine &Message) {
   writeAll(STDERR_FILENO, Line);
 }
 
+StringRef describeError(int Number) {
+  switch (Number) {
+  case ENOSPC:
+    return "No space left on device";
+  case EDQUOT:
+    return "Disk quota exceeded";
+  case EFBIG:
+    return "File too large";
+  case EPIPE:
+    return "Broken pipe";
+  case EBADF:
+    return "the program has closed it";
+  default:
+    return "Input/output error";
+  }
+}
+
 } // namespace llvm::omp::target::force_sync

@@ -75,6 +75,10 @@ bool writeAll(int File, StringRef Text);
 /// Writes one line of warning to stderr. Not for signal handlers.
 void warn(const Twine &Message);
 
+/// What the errno of a failed write means. Unlike strerror it allocates
+/// nothing.
+StringRef describeError(int Number);
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_SUPPORT_TEXT_H

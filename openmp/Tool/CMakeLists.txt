@@ -11,7 +11,6 @@ set_target_properties(omp-sync PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
 
-add_library(omp-sync-audit MODULE Launch/Audit.c)
-target_link_libraries(omp-sync-audit PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(omp-sync-audit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${lib_dir}")
-add_dependencies(omp-sync omp-sync-audit)
+add_dependencies(omp-sync omp-sync-audit omp-sync-interposer)
+# LLVM's ELF header and the system's define the same names.
+set_source_files_properties(Common/Binary.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

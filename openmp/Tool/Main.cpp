@@ -33,13 +33,14 @@ static const CommandTy Commands[] = {
      "  omp-sync bisect --work-dir search --resume -- mpirun -n 4 ./app\n\n"
      "exit status: 0 found, 2 cannot run, 3 not reproduced,\n"
      "             4 fails synchronized, 5 inconclusive\n"},
-    {DoctorCommand, doctorMain, "[program]", "  omp-sync doctor ./app\n"},
+    {DoctorCommand, doctorMain, "[options] [program]",
+     "  omp-sync doctor ./app\n"},
     {TraceCommand, traceMain, "LOG... -o FILE",
      "  omp-sync trace ops.*.jsonl -o trace.json    # open it in Perfetto\n"}};
 
 static void printOverview(raw_ostream &OS) {
-  OS << "Finds asynchronous bugs in OpenMP offload programs built by clang "
-        "19.\n\n"
+  OS << "Finds asynchronous bugs in OpenMP offload programs built with LLVM 19 "
+        "or later.\n\n"
         "usage: omp-sync COMMAND [options] ...\n\n";
   for (const CommandTy &Command : Commands)
     (OS << "  " << Command.Options.getName())

@@ -1,5 +1,6 @@
 // The real CUDA plugin, with a real cubin, over the driver double.
 //
+// REQUIRES: patched
 // RUN: %cudacc %s -o app
 // RUN: %double CUDA_DOUBLE_LOG=1 ./app 2> off
 // RUN: %double CUDA_DOUBLE_LOG=1 %on ./app 2> on

@@ -1,7 +1,7 @@
 // Every form of nowait is complete when control returns, wherever it stands.
 //
 // RUN: %cc %s -o app
-// RUN: for helpers in 0 1; do for queues in 0 1; do \
+// RUN: for helpers in 0 1; do for queues in %{queue-settings}; do \
 // RUN:   %on LIBOMP_USE_HIDDEN_HELPER_TASK=$helpers LIBOMPTARGET_HOST_QUEUES=$queues ./app 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not={{.}} || exit; done; done
 // Without a wait in the plugin, the task itself must block.

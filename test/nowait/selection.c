@@ -2,8 +2,10 @@
 //
 // RUN: mkdir src && cp %s src/pick.c && %cc -I%{inputs} src/pick.c -o app
 // RUN: eval "$(lines %s | cut -c3-)"
-// DEFINE: %{try} = try() { %queues %on "${@:2}" ./app 2> errors | cut -d' ' -f3 | cut -c1 | tr -d '\n' | grep -x $1; }
-// RUN: %{try}
+// On a stock host device all is done at once, and only the log can tell.
+// RUN: %if patched %{ observe() { %queues %on "$@" ./app | cut -d' ' -f3; } %}
+// RUN: %if own %{ observe() { %on %FS_LOG=log "$@" ./app > /dev/null; grep -o 'synchronized":.' log | sed 's/.*t/d/; s/.*f/p/'; } %}
+// RUN: try() { observe "${@:2}" 2> errors | cut -c1 | tr -d '\n' | grep -x $1; }
 //
 // The operations: a copy, a kernel and a copy; a kernel; the call's copy.
 // RUN: try ddddd

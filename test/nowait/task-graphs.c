@@ -3,7 +3,7 @@
 //
 // RUN: %cc %s -o app
 // RUN: for helpers in 0 1; do for choice in "" %FS_KINDS=nowait %FS_SITES=task-graphs.c:$(lines %s | sed s/.*=//); do \
-// RUN:   %on $choice LIBOMP_USE_HIDDEN_HELPER_TASK=$helpers LIBOMPTARGET_HOST_QUEUES=$helpers ./app 2>&1 \
+// RUN:   %on $choice LIBOMP_USE_HIDDEN_HELPER_TASK=$helpers %if patched %{LIBOMPTARGET_HOST_QUEUES=$helpers%} ./app 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not={{.}} || exit; done; done
 // CHECK: 60 graphs, 0 wrong
 

@@ -1,5 +1,6 @@
 // A failure that no nowait has a part in points away from the user's code.
 //
+// REQUIRES: patched
 // RUN: %cc -I%{inputs} %s -o app
 // RUN: omp-sync bisect --host-queues --json out.json ./app | FileCheck %s $(lines %s) --implicit-check-not='Add a taskwait'
 // RUN: json-lines out.json | grep plugin_waits_suffice=true

@@ -70,6 +70,10 @@ TEST(Parsers, UnknownLocations) {
 
 TEST(Parsers, VariableNames) {
   EXPECT_EQ(parseVariableName(";u[0:n];a;b.c;2;3;;"), "u[0:n]");
+  EXPECT_EQ(parseVariableName(";grid.u;grid.c;2;3;;"), "grid.u");
+  EXPECT_EQ(parseVariableName(";/src/heat.F90;flux;5;11;;"), "flux");
+  EXPECT_EQ(parseVariableName(";heat.F90;unknown;5;11;;"), "");
+  EXPECT_EQ(describeFunction("_QMheatPstep..omp_par"), "step");
   EXPECT_EQ(parseVariableName("global"), "global");
   EXPECT_EQ(parseVariableName(";unknown;unknown;0;0;;"), "");
 }

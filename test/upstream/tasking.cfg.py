@@ -12,3 +12,5 @@ config.substitutions = [
     (name, f"{value} -include {header}" if name == "%flags" else value)
     for name, value in config.substitutions
 ]
+if config.environment.pop("offload", None):
+    config.environment["LD_PRELOAD"] = f"{config.build}/test/libstart-offload.so"

@@ -73,6 +73,8 @@ static std::string getIdentity(const WordsTy &Command) {
   append_range(Words, JudgeTy::getOptions());
   Words.push_back(std::to_string(MaxDelay));
   Words.emplace_back(wantsHostQueues() ? "host-queues" : "");
+  if (getRuntimeChoice() != rt::RuntimeChoiceTy::Auto)
+    Words.push_back(getRuntimeFlags().back());
   // Behind a launcher, the program can be any of the words.
   for (const std::string &Word : Command)
     if (sys::fs::file_status Status;
@@ -105,6 +107,9 @@ static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   std::optional<std::string> Problem;
   Finding = search(Sites.size(), MaxDelay,
                    [&](const TrialTy &Trial, const ProgressTy &Progress) {
+                     // The program's own runtime has no waits in its plugin.
+                     if (Trial.HasOnlyPluginWaits && Sites.front().IsOwnRuntime)
+                       return OutcomeTy::Fail;
                      if (Trials.getNumRuns() >= MaxRuns)
                        return OutcomeTy::NotRun;
                      Expected<bool> Fails = Trials.run(Trial, Progress);

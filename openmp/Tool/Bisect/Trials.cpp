@@ -96,18 +96,19 @@ bool TrialsTy::isOverdue(double Seconds) const {
                      1000;
 }
 
-Error TrialsTy::takeCensus(const JobTy &Job) {
-  rt::CensusTy Census = rt::CensusTy::read(Journal.getPath("census"));
+Error TrialsTy::takeCensus(const JobTy &Job, rt::CensusTy Census) {
   if (std::optional<std::string> Reason = whyNotInPlay(Census)) {
     const std::string Said =
         rt::printable(readFile(Job.ErrorPath)->getBuffer().trim());
     return createStringError(
         *Reason + (Said.empty() ? "" : ". The command said: " + Said));
   }
+  if (!Census.Obstacle.empty())
+    return createStringError("no search is possible: " + Census.Obstacle);
   if (Census.HasUnpatchedLibomp)
     return createStringError(
         "the program loads a libomp that is not ours, so no nowait can be "
-        "waited for; look for LD_PRELOAD or a static libomp");
+        "waited for; try --runtime own");
   if (Census.HasProcessWithoutDevice)
     printWarning("some processes found no device and fell back to the host");
   if (std::error_code Failure = sys::fs::copy_file(
@@ -124,8 +125,7 @@ Error TrialsTy::keep(const TrialTy &Trial, StringRef Name) {
                           Journal.getPath(Name + Suffix));
   }
   WordsTy Words{getOwnName(), "run"};
-  if (wantsHostQueues())
-    Words.emplace_back("--host-queues");
+  append_range(Words, getRuntimeFlags());
   if (!Trial.Deferred.empty())
     Words.push_back("--sites=@" +
                     joinPath(Journal.getFolder(), Name + ".sites"));
@@ -142,7 +142,8 @@ Error TrialsTy::keep(const TrialTy &Trial, StringRef Name) {
                    quote(Words) + Redirection + "\n");
 }
 
-Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial) {
+Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
+                                        unsigned NumCrashes) {
   Expected<JobTy> Job = prepare(Trial);
   if (!Job)
     return Job.takeError();
@@ -150,14 +151,25 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial) {
       Supervisor.run(*Job, [&](double Seconds) { return isOverdue(Seconds); });
   if (!Ending)
     return Ending.takeError();
-  if (NumRuns == 0)
-    if (Error Err = takeCensus(*Job))
+  rt::CensusTy Census = rt::CensusTy::read(Journal.getPath("census"));
+  // A stock libomp can crash when it is handed a task while a deferred host
+  // kernel has a team. Any wait makes that rarer, and none is missing.
+  if (Census.HasLibompCrash && !Trial.Deferred.empty()) {
+    constexpr unsigned MaxCrashes = 4;
+    if (++NumCrashes < MaxCrashes)
+      return execute(Trial, NumCrashes);
+    return createStringError(
+        "with a nowait deferred, the program's own libomp crashed in " +
+        countOf(NumCrashes, "run") +
+        " in a row. It does so when kernels on the host device fork teams, "
+        "whether or not a wait is missing, so no line is "
+        "blamed; run on a GPU, or build with clang 19 for the patched libomp");
+  }
+  if (!Census.Report.empty())
+    if (Error Err = writeFile(Journal.getPath("current.report"), Census.Report))
       return std::move(Err);
-
-  if (const std::string Report =
-          rt::CensusTy::read(Journal.getPath("census")).Report;
-      !Report.empty())
-    if (Error Err = writeFile(Journal.getPath("current.report"), Report))
+  if (NumRuns == 0)
+    if (Error Err = takeCensus(*Job, std::move(Census)))
       return std::move(Err);
   RunRecordTy Run{getKey(Trial), Ending->describeFailure(), Ending->Seconds};
   if (Run.Failure.empty())

@@ -36,10 +36,10 @@ public:
   const std::string &getLastFailure() const { return LastFailure; }
 
 private:
-  Expected<RunRecordTy> execute(const TrialTy &Trial);
+  Expected<RunRecordTy> execute(const TrialTy &Trial, unsigned NumCrashes = 0);
   Expected<JobTy> prepare(const TrialTy &Trial);
   bool isOverdue(double Seconds) const;
-  Error takeCensus(const JobTy &Job);
+  Error takeCensus(const JobTy &Job, rt::CensusTy Census);
   Error keep(const TrialTy &Trial, StringRef Name);
 
   const WordsTy Command;

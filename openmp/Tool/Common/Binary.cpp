@@ -12,7 +12,7 @@
 #include "Tool/Common/Files.h"
 
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/OffloadBinary.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
@@ -28,9 +28,24 @@ std::vector<ImageTy> readImages(StringRef Path) {
   for (const object::OffloadFile &File : Files) {
     const object::OffloadBinary &Image = *File.getBinary();
     Images.push_back({Image.getTriple().str(), Image.getArch().str(),
-                      Image.getData().take_front(Image.getSize()).str()});
+                      Image.getImage().str()});
   }
   return Images;
+}
+
+bool exportsSymbol(StringRef Library, StringRef Name) {
+  auto File =
+      expectedToStdOptional(object::ObjectFile::createObjectFile(Library));
+  const auto *ELF =
+      File ? dyn_cast<object::ELFObjectFileBase>(File->getBinary()) : nullptr;
+  return ELF &&
+         any_of(
+             ELF->getDynamicSymbolIterators(),
+             [&](const object::ELFSymbolRef &Symbol) {
+               return expectedToStdOptional(Symbol.getName()) == Name &&
+                      !(expectedToStdOptional(Symbol.getFlags()).value_or(0) &
+                        object::SymbolRef::SF_Undefined);
+             });
 }
 
 /// The folder in which each unit of \p Module was compiled.

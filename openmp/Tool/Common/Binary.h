@@ -23,6 +23,8 @@ struct ImageTy {
 
 std::vector<ImageTy> readImages(StringRef Path);
 
+bool exportsSymbol(StringRef Library, StringRef Name);
+
 /// Whether the file has debug info of any level.
 bool hasLineTables(StringRef Path);
 

@@ -14,6 +14,7 @@
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 #include "Tool/Doctor/Devices.h"
+#include "Tool/Launch/InPlay.h"
 #include "Tool/Launch/Launch.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -27,7 +28,7 @@ namespace {
 class DoctorTy {
 public:
   explicit DoctorTy(StringRef Folder)
-      : Ours(joinPath(Folder, LibomptargetName)) {}
+      : Folder(Folder), Ours(joinPath(Folder, rt::PatchedLibomptargetName)) {}
 
   void checkMachine();
   void checkProgram(const std::string &Program);
@@ -37,14 +38,16 @@ private:
   /// The path of each library by its name; empty for one that is not found.
   using LibrariesTy = std::map<std::string, std::string>;
 
-  bool checkRuntimes(const LibrariesTy &Libraries);
-  void checkImage(const ImageTy &Image, const std::string &Plain);
+  std::optional<std::string> chooseRuntime(const LibrariesTy &Libraries);
+  void checkOwnRuntime(const LibrariesTy &Libraries);
+  void checkImage(const ImageTy &Image, const std::string &Runtime,
+                  const std::string &Plain);
 
   static void print(StringRef Label, raw_ostream::Colors Color,
                     const Twine &Text, const Twine &Cure) {
     colored(outs(), Color) << Label;
     outs().indent(9 - Label.size()) << Text << '\n';
-    if (!Cure.isTriviallyEmpty())
+    if (!Cure.str().empty())
       outs().indent(9) << "-> " << Cure << '\n';
   }
   static void ok(const Twine &Text) {
@@ -58,25 +61,27 @@ private:
     HasFoundProblem = true;
   }
 
-  const std::string Ours;
+  const std::string Folder, Ours;
   bool HasFoundProblem = false, HasFittingImage = false;
 };
 } // namespace
 
 void DoctorTy::checkMachine() {
-  const std::string Needs = captureOutput({"ldd", Ours});
-  if (StringRef(Needs).contains("not found"))
+  const bool HasPatched = hasPatchedRuntime(Folder);
+  if (HasPatched &&
+      StringRef(captureOutput({"ldd", Ours})).contains("not found"))
     problem(quote(Ours) + " lacks a library that it needs",
             "install LLVM 19's libraries (libllvm19); `ldd` on it names them");
-  else
-    ok("our runtimes are in " + quote(sys::path::parent_path(Ours)));
+  else if (HasPatched)
+    ok("our runtimes are in " + quote(Folder));
+  ok("the interposer, for a program's own runtimes, is in " + quote(Folder));
 
   if (std::string Symbolizer = rt::findSymbolizer(); !Symbolizer.empty())
     ok("backtraces are read by " + quote(Symbolizer));
   else
     problem("there is no llvm-symbolizer, so backtraces and API calls have no "
             "lines",
-            "install llvm-19, or set LLVM_SYMBOLIZER_PATH");
+            "install LLVM's tools, or set LLVM_SYMBOLIZER_PATH");
 
   ok("host devices are there for programs built with "
      "-fopenmp-targets=" LLVM_HOST_TRIPLE);
@@ -107,42 +112,84 @@ void DoctorTy::checkMachine() {
                 "correct it or unset it");
 }
 
-/// Returns whether the program uses the offload runtime that we replace.
-bool DoctorTy::checkRuntimes(const LibrariesTy &Libraries) {
+void DoctorTy::checkOwnRuntime(const LibrariesTy &Libraries) {
   for (const auto &[Name, Path] : Libraries) {
-    const StringRef File = Name;
-    if (File == LibomptargetName || File == LibompName || File == "libomp.so") {
-      if (sys::fs::equivalent(sys::path::parent_path(Path),
-                              sys::path::parent_path(Ours)))
-        ok("it loads our " + File);
-      else
-        note("by itself it " + (Path.empty() ? "finds no " + Name
-                                             : "loads " + quote(Path) +
-                                                   ", which is not ours"),
-             "start it with `omp-sync run`, which loads ours whatever its "
-             "RPATH says");
-    } else if (File.starts_with("libomptarget.so")) {
-      problem("it uses " + quote(File) + ", of another LLVM version",
-              "build it with clang 19");
-    } else if (File.starts_with("libgomp") &&
-               !Libraries.count(LibomptargetName)) {
-      problem("it uses GCC's libgomp, which we do not replace",
-              "build it with clang 19");
-    }
+    const rt::LibraryKindTy Kind = rt::classifyLibrary(Name.c_str());
+    if (Kind == rt::LibraryKindTy::Other || Kind == rt::LibraryKindTy::Foreign)
+      continue;
+    if (Path.empty())
+      problem("it finds no " + quote(Name),
+              "add its compiler's lib folder to LD_LIBRARY_PATH");
+    else if (getRuntimeChoice() == rt::RuntimeChoiceTy::Own &&
+             sys::fs::equivalent(sys::path::parent_path(Path), Folder))
+      note("by itself it loads our " + quote(Name) +
+               ", which --runtime own passes over",
+           "see that its compiler's lib folder is on LD_LIBRARY_PATH too");
+    else if (Kind == rt::LibraryKindTy::Libomp &&
+             !exportsSymbol(Path, "__kmpc_omp_taskwait_deps_51"))
+      problem("it loads " + quote(Path) + ", which is older than LLVM 19's",
+              "put its compiler's lib folder first on LD_LIBRARY_PATH");
+    else
+      ok("it loads " + quote(Path));
   }
-  return Libraries.count(LibomptargetName);
 }
 
-void DoctorTy::checkImage(const ImageTy &Image, const std::string &Plain) {
+/// Says how the program will be run, and returns the libomptarget of that run.
+std::optional<std::string>
+DoctorTy::chooseRuntime(const LibrariesTy &Libraries) {
+  using rt::LibraryKindTy;
+  auto Find = [&](LibraryKindTy Kind) {
+    return find_if(Libraries, [&](const auto &Entry) {
+      return rt::classifyLibrary(Entry.first.c_str()) == Kind;
+    });
+  };
+  const auto None = Libraries.end(), Patchable = Find(LibraryKindTy::Patchable);
+  const auto Target =
+      Patchable != None ? Patchable : Find(LibraryKindTy::Later);
+  const rt::RuntimeChoiceTy Choice = getRuntimeChoice();
+  if (Target == None || exportsSymbol(Target->second, rt::AMDExtensionName) ||
+      (Target != Patchable && Choice == rt::RuntimeChoiceTy::Patched)) {
+    if (const auto Foreign =
+            Target != None ? Target : Find(LibraryKindTy::Foreign);
+        Foreign != None)
+      problem("it uses " + explainForeign(Foreign->first), "");
+    return std::nullopt;
+  }
+
+  if (Target == Patchable && Choice != rt::RuntimeChoiceTy::Own &&
+      hasPatchedRuntime(Folder)) {
+    ok("it will run on the patched runtime, since it asks for LLVM 19's " +
+       Target->first);
+    if (!sys::fs::equivalent(Target->second, Ours))
+      note("by itself it " +
+               (Target->second.empty()
+                    ? "finds no " + Target->first
+                    : "loads " + quote(Target->second) + ", which is not ours"),
+           "start it with `omp-sync run`, which loads ours whatever its RPATH "
+           "says");
+    return Ours;
+  }
+  std::string Reason = "--runtime own was given";
+  if (Choice != rt::RuntimeChoiceTy::Own)
+    Reason = Target == Patchable ? "the patched runtime is not installed"
+                                 : "it asks for " + quote(Target->first) +
+                                       ", and the patched runtime is LLVM 19's";
+  ok("it will run on its own runtime with the interposer, since " + Reason);
+  checkOwnRuntime(Libraries);
+  return Target->second;
+}
+
+void DoctorTy::checkImage(const ImageTy &Image, const std::string &Runtime,
+                          const std::string &Plain) {
   const std::string Name =
       "its image for " +
       rt::printable(StringRef(Image.Triple + " " + Image.Architecture).trim());
-  const int Count = countDevices(Ours, Image);
+  const int Count = countDevices(Runtime, Image);
   if (Count)
     ok(Name + " fits " + countOf(Count, "device"));
   else
     note(Name + " fits no device here");
-  if (!Plain.empty() && !sys::fs::equivalent(Plain, Ours))
+  if (!Plain.empty() && !sys::fs::equivalent(Plain, Runtime))
     note(quote(Plain) + " finds " +
          countOf(countDevices(Plain, Image), "device") + " for it");
   HasFittingImage |= Count > 0;
@@ -163,7 +210,8 @@ void DoctorTy::checkProgram(const std::string &Program) {
   }
 
   WordsTy Modules;
-  if (checkRuntimes(Libraries)) {
+  const std::optional<std::string> Runtime = chooseRuntime(Libraries);
+  if (Runtime) {
     Modules.push_back(Program);
     append_range(Modules, make_second_range(Libraries));
   }
@@ -180,10 +228,10 @@ void DoctorTy::checkProgram(const std::string &Program) {
                   " has no line tables, so sites cannot be named or selected",
               "compile with -gline-tables-only or -g, and do not strip it");
     for (const ImageTy &Image : Images)
-      checkImage(Image, Libraries[LibomptargetName]);
+      checkImage(Image, *Runtime, Libraries[rt::PatchedLibomptargetName]);
   }
   if (!HasImage)
-    problem("it has no offload image of clang 19",
+    problem("it has no offload image of LLVM 19 or later",
             "compile with -fopenmp and --offload-arch or -fopenmp-targets; if "
             "it loads the code with dlopen, name that library");
   else if (!HasFittingImage)

@@ -10,23 +10,40 @@
 
 #include "Tool/Launch/InPlay.h"
 #include "Tool/Common/Console.h"
+#include "Tool/Launch/Launch.h"
 
 namespace ompsync {
+
+std::string explainForeign(const std::string &Library) {
+  const StringRef Name = Library;
+  const std::string Cure =
+      ", which is left alone; build it with LLVM's clang or flang, 19 or later";
+  const std::string OrCUDA = ", or on an NVIDIA GPU try CUDA_LAUNCH_BLOCKING=1";
+  if (Name.starts_with("libgomp"))
+    return "GCC's libgomp" + Cure + OrCUDA;
+  if (rt::classifyLibrary(Library.c_str()) != rt::LibraryKindTy::Foreign &&
+      getRuntimeChoice() == rt::RuntimeChoiceTy::Patched)
+    return quote(Name) + " of another LLVM version than the patched runtime's; "
+                         "use --runtime own";
+  if (rt::classifyLibrary(Library.c_str()) == rt::LibraryKindTy::Foreign &&
+      Name.starts_with("libomptarget.so."))
+    return quote(Name) + " of another LLVM version" + Cure;
+  return "a vendor's " + quote(Name) + Cure + OrCUDA;
+}
 
 std::optional<std::string> whyNotInPlay(const rt::CensusTy &Census) {
   if (Census.HasDeviceWork)
     return std::nullopt;
   std::string Reason;
-  if (Census.HasProcessWithoutDevice)
+  if (!Census.Obstacle.empty())
+    Reason = Census.Obstacle;
+  else if (Census.HasProcessWithoutDevice)
     Reason = "no device fits the program's images, so it fell back to the host";
   else if (Census.HasStarted)
     Reason = "no kernel or copy reached a device; see OMP_TARGET_OFFLOAD and "
              "the program's if and device clauses";
-  else if (StringRef(Census.ForeignRuntime).starts_with("libgomp"))
-    Reason = "the program uses GCC's libgomp; build it with clang 19";
   else if (!Census.ForeignRuntime.empty())
-    Reason = "the program uses " + quote(Census.ForeignRuntime) +
-             " of another LLVM version; build it with clang 19";
+    Reason = "the program uses " + explainForeign(Census.ForeignRuntime);
   else
     Reason = "no process on this machine loaded it, so the program does not "
              "offload, or ran on other nodes only";

@@ -19,6 +19,9 @@ namespace ompsync {
 /// Why the run of \p Census says nothing, if that is so.
 std::optional<std::string> whyNotInPlay(const rt::CensusTy &Census);
 
+/// Names an OpenMP runtime that is not served, and says what to use instead.
+std::string explainForeign(const std::string &Library);
+
 } // namespace ompsync
 
 #endif // OMPSYNC_TOOL_LAUNCH_INPLAY_H

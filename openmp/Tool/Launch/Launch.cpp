@@ -15,6 +15,7 @@
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -27,13 +28,44 @@
 
 namespace ompsync {
 
-static constexpr char AuditName[] = "libomp-sync-audit.so";
+static std::string getDefaultRuntime() {
+  const StringRef Setting = getenv(rt::RuntimeVariable);
+  return Setting.empty() ? "auto" : Setting.str();
+}
+
+static cl::opt<std::string>
+    Runtime("runtime", cl::sub(RunCommand), cl::sub(BisectCommand),
+            cl::sub(DoctorCommand), cl::value_desc("which"),
+            cl::init(getDefaultRuntime()),
+            cl::desc("patched for our LLVM 19 runtimes, own for the program's, "
+                     "or auto (default)"));
 
 static cl::opt<bool>
     HostQueues("host-queues", cl::sub(RunCommand), cl::sub(BisectCommand),
                cl::desc("Make the host device queue its work as a GPU does"));
 
 bool wantsHostQueues() { return HostQueues; }
+
+rt::RuntimeChoiceTy getRuntimeChoice() {
+  if (Runtime == "patched")
+    return rt::RuntimeChoiceTy::Patched;
+  return Runtime == "own" ? rt::RuntimeChoiceTy::Own
+                          : rt::RuntimeChoiceTy::Auto;
+}
+
+WordsTy getRuntimeFlags() {
+  WordsTy Flags;
+  if (HostQueues)
+    Flags.emplace_back("--host-queues");
+  if (Runtime != "auto")
+    Flags.push_back("--runtime=" + Runtime);
+  return Flags;
+}
+
+bool hasPatchedRuntime(StringRef Folder) {
+  return sys::fs::exists(joinPath(Folder, rt::PatchedLibomptargetName)) &&
+         sys::fs::exists(joinPath(Folder, rt::PatchedLibompName));
+}
 
 static std::string getOwnPath() {
   return sys::fs::getMainExecutable("omp-sync", nullptr);
@@ -46,18 +78,23 @@ std::string getOwnName() {
 }
 
 Expected<std::string> findRuntimeFolder() {
+  if (!is_contained({"auto", "patched", "own"}, Runtime.getValue()))
+    return createStringError("--runtime=" + quote(Runtime) +
+                             ": expected auto, patched or own");
   const std::string Self = getOwnPath();
   const StringRef Prefix = sys::path::parent_path(sys::path::parent_path(Self));
   // Once installed they have a folder of their own, so as to shadow nothing.
   for (const char *Below : {"lib/omp-sync", "lib"}) {
     std::string Folder = joinPath(Prefix, Below);
-    if (all_of(ArrayRef<const char *>{AuditName, LibomptargetName, LibompName},
-               [&](const char *Name) {
-                 return sys::fs::exists(joinPath(Folder, Name));
-               }))
-      return Folder;
+    if (!sys::fs::exists(joinPath(Folder, rt::AuditName)) ||
+        !sys::fs::exists(joinPath(Folder, rt::InterposerName)))
+      continue;
+    if (Runtime == "patched" && !hasPatchedRuntime(Folder))
+      return createStringError("this omp-sync was built without the patched "
+                               "runtime; leave out --runtime");
+    return Folder;
   }
-  return createStringError("the runtimes are missing from " +
+  return createStringError("our libraries are missing from " +
                            quote(joinPath(Prefix, "lib")) +
                            "; keep bin and lib together, or install again");
 }
@@ -71,15 +108,13 @@ Expected<SettingsTy> getModeSettings(StringRef Census) {
         "a library path cannot hold " + quote(*Folder) +
         "; move it to a folder without : or ; in its name");
   SettingsTy Settings{{rt::ModeVariable, "1"},
+                      {rt::RuntimeVariable, Runtime},
                       {rt::CensusVariable, Census.str()}};
-  auto Prepend = [&](const char *Variable, const std::string &Entry) {
-    const std::string Rest = StringRef(getenv(Variable)).str();
-    const bool IsFirst = StringRef(Rest).split(':').first == Entry;
-    Settings[Variable] =
-        IsFirst ? Rest : Entry + (Rest.empty() ? "" : ":") + Rest;
-  };
-  Prepend("LD_LIBRARY_PATH", *Folder);
-  Prepend("LD_AUDIT", joinPath(*Folder, AuditName));
+  const std::string Audit = joinPath(*Folder, rt::AuditName);
+  const std::string Others = StringRef(getenv("LD_AUDIT")).str();
+  Settings["LD_AUDIT"] = is_contained(split(Others, ':'), Audit)
+                             ? Others
+                             : Audit + (Others.empty() ? "" : ":") + Others;
   if (HostQueues)
     Settings["LIBOMPTARGET_HOST_QUEUES"] = "1";
   return Settings;

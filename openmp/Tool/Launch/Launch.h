@@ -11,28 +11,34 @@
 #ifndef OMPSYNC_TOOL_LAUNCH_LAUNCH_H
 #define OMPSYNC_TOOL_LAUNCH_LAUNCH_H
 
+#include "Formats/RuntimeChoice.h"
 #include "Tool/Common/Command.h"
 
 #include <map>
 
 namespace ompsync {
 
-constexpr char LibomptargetName[] = "libomptarget.so.19.1";
-constexpr char LibompName[] = "libomp.so.5";
-
 /// The folder of our runtimes, found from the place of this program.
 Expected<std::string> findRuntimeFolder();
+
+/// The value of --runtime.
+rt::RuntimeChoiceTy getRuntimeChoice();
+
+/// Whether \p Folder has the patched runtimes, which an installation may lack.
+bool hasPatchedRuntime(StringRef Folder);
 
 /// Variables to set in the environment.
 using SettingsTy = std::map<std::string, std::string>;
 
-/// What turns the mode on and loads our runtimes, with a census in \p Census.
+/// What turns the mode on in each process, with a census in \p Census.
 Expected<SettingsTy> getModeSettings(StringRef Census);
 
 /// How to start this program from a shell: by name if the PATH finds it.
 std::string getOwnName();
 
-/// Whether --host-queues was given.
+/// Those of --host-queues and --runtime that were given, as flags.
+WordsTy getRuntimeFlags();
+
 bool wantsHostQueues();
 
 /// Pointers into \p Words, and a null one after them.

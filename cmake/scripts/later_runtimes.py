@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Provide later releases' runtimes, on which the tests run the interposer.
+
+Debian's packages of them conflict with LLVM 19's, so they are unpacked under the
+build folder. What cannot be had is left out, and its tests are unsupported.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+from typing import Callable
+
+import private_apt
+from common import Failure, fresh_directory, run, run_main, say
+from offload_compiler import LATER_MAJOR as MAJOR
+
+
+def unpack_llvm(work: Path, staged: Path) -> None:
+    """Its libomptarget and headers, over libomp 19 as Debian pairs them."""
+    packages = (f"liboffload-{MAJOR}", f"liboffload-{MAJOR}-dev", f"libomp-{MAJOR}-dev")
+    private_apt.download(work / "apt", "deb", "download", *packages)
+    for package in work.glob("apt/*.deb"):
+        run("dpkg", "--extract", package, work / "root")
+    lib = work / "root" / "usr" / "lib" / f"llvm-{MAJOR}" / "lib"
+    shutil.copytree(lib / "clang" / str(MAJOR) / "include", staged / "include")
+    for file in lib.glob("libomptarget.so*"):
+        shutil.copy(file, staged, follow_symlinks=False)
+    shutil.copy(work.parent / "stock" / "libomp.so.5", staged)
+    (staged / "libomp.so").symlink_to("libomp.so.5")
+
+
+def unpack_libomp(work: Path, staged: Path) -> None:
+    """The latest libomp, under upstream's name and under Debian's."""
+    run(
+        "micromamba", "create", "--yes", "--no-deps", "--root-prefix", work / "root",
+        "--prefix", work / "env", "--override-channels", "--channel", "conda-forge",
+        "llvm-openmp",
+    )
+    shutil.copy(work / "env" / "lib" / "libomp.so", staged)
+    (staged / "libomp.so.5").symlink_to("libomp.so")
+
+
+def provide(folder: Path, unpack: Callable[[Path, Path], None]) -> None:
+    if folder.exists():
+        return
+    work = fresh_directory(folder.with_suffix(".partial"))
+    try:
+        staged = fresh_directory(work / "staged")
+        unpack(work, staged)
+        staged.rename(folder)
+    except (Failure, OSError) as error:
+        say(f"{folder.name} cannot be had, so its tests are unsupported: {error}")
+    shutil.rmtree(work)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    build: Path = parser.parse_args().build.resolve()
+    provide(build / f"llvm-{MAJOR}", unpack_llvm)
+    provide(build / "libomp-latest", unpack_libomp)
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,63 @@
+//===- OMPT.h ---------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// What we use of OpenMP's tool interface. The numbers are the standard's, and
+// are given here since an installed LLVM need not have omp-tools.h.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_CORE_OMPT_H
+#define OMPSYNC_CORE_OMPT_H
+
+#include <cstdint>
+
+namespace llvm::omp::target::force_sync {
+
+namespace ompt {
+
+union DataTy {
+  uint64_t Value;
+  void *Pointer;
+};
+
+using FunctionTy = void (*)();
+using LookupTy = FunctionTy (*)(const char *Name);
+
+struct ToolTy {
+  int (*Initialize)(LookupTy, int InitialDevice, DataTy *);
+  void (*Finalize)(DataTy *);
+  DataTy Data;
+};
+
+// These cross the interface as int.
+// NOLINTBEGIN(performance-enum-size)
+enum CallbackTy : int {
+  Target = 8,
+  DataOperation = 9,
+  Submit = 10,
+  DeviceInitialize = 12,
+  TargetEMI = 33,
+  DataOperationEMI = 34,
+  SubmitEMI = 35,
+};
+
+enum EndpointTy : int { Begin = 1, End = 2 };
+
+enum DataOperationTy : int {
+  Allocate = 1,
+  ToDevice = 2,
+  FromDevice = 3,
+  Delete = 4,
+  /// Added to each of these for its asynchronous form.
+  Asynchronous = 16,
+};
+// NOLINTEND(performance-enum-size)
+
+} // namespace ompt
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_CORE_OMPT_H

@@ -1,0 +1,219 @@
+//===- Constructs.cpp -----------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Turns a program's calls of its own libomptarget into events.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Interposer/Constructs.h"
+#include "Core/OffloadEntries.h"
+
+namespace llvm::omp::target::force_sync {
+
+static thread_local InterposedConstructTy *CurrentConstruct = nullptr;
+static int (*GetDefaultDevice)();
+
+static std::mutex KernelsMutex;
+static auto &KernelNames = *new DenseMap<const void *, const char *>;
+
+void addKernelNames(const void *Description) {
+  std::lock_guard Lock(KernelsMutex);
+  forEachOffloadEntry(Description, [](const OffloadEntryTy &Entry) {
+    KernelNames[Entry.Address] = Entry.Name;
+  });
+}
+
+InterposedConstructTy::InterposedConstructTy(
+    ConstructKindTy Kind, const void *Ident, const void *ReturnAddress,
+    int64_t Device, const MapListTy &Maps, const void *KernelKey)
+    : ReturnAddress(ReturnAddress) {
+  EngineTy *Engine = ActiveEngine;
+  if (!Engine)
+    return;
+  Thread = &Engine->getThread();
+  this->Kind = Kind;
+  this->Maps = Maps;
+  const bool IsCall = Kind == ConstructKindTy::Call;
+  Operation.Site = IsCall ? &Engine->getCallSite(*Thread, ReturnAddress)
+                          : &Engine->getSite(*Thread, Ident, ReturnAddress);
+  Operation.Device = static_cast<int16_t>(
+      Device == -1 && !IsCall ? GetDefaultDevice() : Device);
+  if (KernelKey)
+    Operation.Kernel = Engine->getKernel(*Thread, KernelKey, [&] {
+      std::lock_guard Lock(KernelsMutex);
+      return KernelNames.lookup(KernelKey);
+    });
+  Enclosing = std::exchange(CurrentConstruct, this);
+  Engine->begin(*Thread, *this);
+}
+
+InterposedConstructTy::~InterposedConstructTy() {
+  if (!Thread)
+    return;
+  CurrentConstruct = Enclosing;
+  if (ActiveEngine)
+    ActiveEngine->end(*Thread, *this);
+}
+
+InterposedConstructTy *InterposedConstructTy::getCurrent() {
+  return ActiveEngine ? CurrentConstruct : nullptr;
+}
+
+void InterposedConstructTy::beginStep(OperationKindTy Kind, int Device,
+                                      int Peer, int64_t Size,
+                                      const void *Host) {
+  Step = {};
+  Step.Operation.Kind = Kind;
+  Step.Operation.Device = static_cast<int16_t>(Device);
+  Step.Operation.Peer = static_cast<int16_t>(Peer);
+  Step.Operation.Size = Size;
+  if (Host)
+    Step.Operation.Variable =
+        ActiveEngine->getVariable(*Thread, Maps.findName(Host, Size));
+  ActiveEngine->begin(*Thread, Step);
+}
+
+void InterposedConstructTy::endStep(bool MayBeQueued) {
+  // The runtime waits at the end of the construct, and does not tell of it.
+  const bool IsQueued = MayBeQueued && Step.Operation.isWork();
+  if (IsQueued)
+    Step.Queue = Queue = this;
+  ActiveEngine->end(*Thread, Step, IsQueued);
+}
+
+void InterposedConstructTy::fail() {
+  if (Thread && ActiveEngine && !HasFailed)
+    ActiveEngine->fail(*Thread, "the call returned an error; any reason that "
+                                "the runtime gave is above");
+}
+
+namespace {
+/// How a kernel's arguments start, in the versions that are known.
+struct KernelArgumentsTy {
+  static constexpr uint32_t FirstVersion = 2, LastVersion = 4;
+  static constexpr uint64_t NowaitFlag = 1;
+
+  uint32_t Version, Count;
+  void **Bases, **Pointers;
+  int64_t *Sizes, *Types;
+  void **Names, **Mappers;
+  uint64_t TripCount, Flags;
+};
+
+/// A construct that only moves data. With nowait it has a task of its own, in
+/// which it may as well block: then its end is the end of its work.
+template <ConstructKindTy Kind> struct DataConstructTy {
+  static void run(const void *Ident, int64_t Device, int32_t Count,
+                  void **Bases, void **Pointers, int64_t *Sizes, int64_t *Types,
+                  void **Names, void **Mappers) {
+    const InterposedConstructTy Construct(
+        Kind, Ident, __builtin_return_address(0), Device,
+        {static_cast<uint32_t>(Count), Pointers, Sizes, Types, Names});
+    Original(Ident, Device, Count, Bases, Pointers, Sizes, Types, Names,
+             Mappers);
+  }
+
+  static void wrap(RuntimeLibraryTy &Library, const std::string &Name) {
+    Library.wrap(("__tgt_target_data_" + Name + "_mapper").c_str(), run,
+                 Original);
+    // Its four further arguments are dependences, which nothing reads.
+    decltype(Original) Unused;
+    Library.wrap(("__tgt_target_data_" + Name + "_nowait_mapper").c_str(), run,
+                 Unused);
+  }
+
+  static inline decltype(run) *Original;
+};
+
+/// A function of the API. \p Id tells apart those of one signature.
+template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
+  static ResultTy run(ParametersTy... Arguments) {
+    InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
+                               __builtin_return_address(0), -1);
+    if constexpr (std::is_same_v<ResultTy, int>) {
+      const int Result = Original(Arguments...);
+      // Given no buffers, a rectangular copy tells how many dimensions it
+      // takes.
+      if (Result < 0)
+        Call.fail();
+      return Result;
+    } else {
+      return Original(Arguments...);
+    }
+  }
+
+  static void wrap(RuntimeLibraryTy &Library, const char *Name) {
+    Library.wrap(Name, run, Original);
+  }
+
+  static inline decltype(run) *Original;
+};
+} // namespace
+
+static int (*OriginalLaunch)(const void *, int64_t, int32_t, int32_t, void *,
+                             KernelArgumentsTy *);
+
+static std::atomic<bool> HasLaunchedTeams{false};
+
+bool hasLaunchedTeams() { return HasLaunchedTeams; }
+
+static int launchKernel(const void *Ident, int64_t Device, int32_t NumTeams,
+                        int32_t NumThreads, void *Key,
+                        KernelArgumentsTy *Arguments) {
+  if (!ActiveEngine)
+    return OriginalLaunch(Ident, Device, NumTeams, NumThreads, Key, Arguments);
+  if (Arguments->Version < KernelArgumentsTy::FirstVersion ||
+      Arguments->Version > KernelArgumentsTy::LastVersion) {
+    ActiveEngine->standAside(
+        "the program's kernels take their arguments in version " +
+        Twine(Arguments->Version) +
+        " of a form that this omp-sync knows up to " +
+        Twine(KernelArgumentsTy::LastVersion) + "; get a later omp-sync");
+    return OriginalLaunch(Ident, Device, NumTeams, NumThreads, Key, Arguments);
+  }
+  if (NumTeams != -1)
+    HasLaunchedTeams.store(true, std::memory_order_relaxed);
+  Arguments->Flags &= ~KernelArgumentsTy::NowaitFlag;
+  const InterposedConstructTy Construct(
+      ConstructKindTy::Kernel, Ident, __builtin_return_address(0), Device,
+      {Arguments->Count, Arguments->Pointers, Arguments->Sizes,
+       Arguments->Types, Arguments->Names},
+      Key);
+  return OriginalLaunch(Ident, Device, NumTeams, NumThreads, Key, Arguments);
+}
+
+void wrapConstructs(RuntimeLibraryTy &Libomptarget, const LibompTy &Libomp) {
+  GetDefaultDevice = Libomp.GetDefaultDevice;
+  Libomptarget.wrap("__tgt_target_kernel", launchKernel, OriginalLaunch);
+  DataConstructTy<ConstructKindTy::EnterData>::wrap(Libomptarget, "begin");
+  DataConstructTy<ConstructKindTy::ExitData>::wrap(Libomptarget, "end");
+  DataConstructTy<ConstructKindTy::Update>::wrap(Libomptarget, "update");
+
+#define WRAP(Name, ...) CallTy<__LINE__, __VA_ARGS__>::wrap(Libomptarget, Name)
+#define COPY void *, void *, size_t, size_t, size_t, int, int
+#define RECTANGLE                                                              \
+  void *, void *, size_t, int, void *, void *, void *, void *, void *, int, int
+  WRAP("omp_target_alloc", void *, size_t, int);
+  WRAP("llvm_omp_target_alloc_device", void *, size_t, int);
+  WRAP("llvm_omp_target_alloc_host", void *, size_t, int);
+  WRAP("llvm_omp_target_alloc_shared", void *, size_t, int);
+  WRAP("omp_target_free", void, void *, int);
+  WRAP("llvm_omp_target_free_device", void, void *, int);
+  WRAP("llvm_omp_target_free_host", void, void *, int);
+  WRAP("llvm_omp_target_free_shared", void, void *, int);
+  WRAP("omp_target_memcpy", int, COPY);
+  WRAP("omp_target_memcpy_async", int, COPY, int, void *);
+  WRAP("omp_target_memcpy_rect", int, RECTANGLE);
+  WRAP("omp_target_memcpy_rect_async", int, RECTANGLE, int, void *);
+  WRAP("omp_target_memset", void *, void *, int, size_t, int);
+  WRAP("omp_target_memset_async", void *, void *, int, size_t, int, int,
+       void *);
+#undef RECTANGLE
+#undef COPY
+#undef WRAP
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,58 @@
+//===- Constructs.h ---------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Turns a program's calls of its own libomptarget into events.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_INTERPOSER_CONSTRUCTS_H
+#define OMPSYNC_INTERPOSER_CONSTRUCTS_H
+
+#include "Engine/Engine.h"
+#include "Interposer/Redirect.h"
+
+namespace llvm::omp::target::force_sync {
+
+/// A construct or API call in flight. Without an engine it does nothing.
+class InterposedConstructTy : public ConstructEventTy {
+public:
+  InterposedConstructTy(ConstructKindTy Kind, const void *Ident,
+                        const void *ReturnAddress, int64_t Device,
+                        const MapListTy &Maps = {},
+                        const void *KernelKey = nullptr);
+  InterposedConstructTy(const InterposedConstructTy &) = delete;
+  ~InterposedConstructTy();
+
+  /// The calling thread's innermost one, or null.
+  static InterposedConstructTy *getCurrent();
+
+  /// libomptarget calls its plugin, and that call returns. \p Host is the
+  /// address on the host that it concerns, if any.
+  void beginStep(OperationKindTy Kind, int Device, int Peer, int64_t Size,
+                 const void *Host);
+  void endStep(bool MayBeQueued);
+
+  /// The API call has returned an error.
+  void fail();
+
+  const void *const ReturnAddress;
+
+private:
+  ThreadTy *Thread = nullptr;
+  InterposedConstructTy *Enclosing = nullptr;
+  OperationEventTy Step;
+};
+
+void wrapConstructs(RuntimeLibraryTy &Libomptarget, const LibompTy &Libomp);
+
+/// Learns the names of the kernels of a __tgt_bin_desc.
+void addKernelNames(const void *Description);
+
+bool hasLaunchedTeams();
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_INTERPOSER_CONSTRUCTS_H

@@ -1,0 +1,197 @@
+//===- Audit.cpp ----------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The audit library, which omp-sync names in LD_AUDIT. The dynamic linker asks
+// it about each library of each process. It gives a program the patched
+// runtimes or adds the interposer to its own, and does nothing to any other.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Formats/CensusFolder.h"
+#include "Formats/RuntimeChoice.h"
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace llvm::omp::target::force_sync;
+
+static char PatchedLibomptarget[PATH_MAX], PatchedLibomp[PATH_MAX],
+    Interposer[PATH_MAX];
+static RuntimeChoiceTy Choice = RuntimeChoiceTy::Auto;
+
+/// The runtimes that are loaded. Only a process's first libomptarget is served.
+static const link_map *Libomp, *Libomptarget;
+static RegisterLibraryTy *OriginalRegisterLibrary;
+
+static void append(char (&Path)[PATH_MAX], const char *Text,
+                   const char *End = nullptr) {
+  size_t Size = 0;
+  while (Path[Size])
+    ++Size;
+  for (; *Text && Text != End && Size + 1 < PATH_MAX; ++Text)
+    Path[Size++] = *Text;
+  Path[Size] = '\0';
+}
+
+static const char *getSetting(const char *Name) {
+  for (char **Entry = environ; Entry && *Entry; ++Entry)
+    if (const char *Rest = skipPrefix(*Entry, Name); Rest && *Rest == '=')
+      return Rest + 1;
+  return "";
+}
+
+static bool isSameFile(const char *A, const char *B) {
+  struct stat First, Second;
+  return !stat(A, &First) && !stat(B, &Second) &&
+         First.st_dev == Second.st_dev && First.st_ino == Second.st_ino;
+}
+
+/// Leaves word of a runtime that is not served, for omp-sync to explain.
+static void noteForeign(const char *Library) {
+  char Path[PATH_MAX] = "";
+  append(Path, getSetting(CensusVariable));
+  if (!*Path)
+    return;
+  append(Path, "/");
+  append(Path, getFileName(Library));
+  append(Path, CensusForeignSuffix);
+  if (const int Marker = open(Path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+      Marker >= 0)
+    close(Marker);
+}
+
+/// Whether any object that is mapped so far was linked against a \p Kind.
+static bool isNeeded(const link_map *Map, LibraryKindTy Kind) {
+  while (Map && Map->l_prev)
+    Map = Map->l_prev;
+  bool IsNeeded = false;
+  for (; Map; Map = Map->l_next)
+    LoadedObjectTy(*Map).forEachNeeded(
+        [&](const char *Name) { IsNeeded |= classifyLibrary(Name) == Kind; });
+  return IsNeeded;
+}
+
+static bool mayPatch(const link_map *Asker) {
+  return Choice != RuntimeChoiceTy::Own && !access(PatchedLibomptarget, R_OK) &&
+         !isNeeded(Asker, LibraryKindTy::Later);
+}
+
+/// Stands for __tgt_register_lib, so the interposer is loaded when the first
+/// offload image is, before libomptarget starts.
+static void registerLibrary(void *Description) {
+  static InterposerEntryTy *Entry;
+  if (void *Library =
+          Entry ? nullptr : dlmopen(LM_ID_BASE, Interposer, RTLD_NOW))
+    Entry = reinterpret_cast<InterposerEntryTy *>(
+        dlsym(Library, InterposerEntryName));
+  if (Entry)
+    return Entry(OriginalRegisterLibrary, Description);
+  dprintf(STDERR_FILENO,
+          "==%d== force-sync: warning: nothing is synchronized, for the "
+          "interposer cannot be loaded: %s\n",
+          getpid(), dlerror());
+  OriginalRegisterLibrary(Description);
+}
+
+/// Returns whether the library is ours, or will get the interposer.
+static bool serve(const link_map &Map) {
+  const LoadedObjectTy Object(Map);
+  if (Libomptarget || Object.findExport(AMDExtensionName))
+    return false;
+  Libomptarget = &Map;
+  if (isSameFile(Map.l_name, PatchedLibomptarget))
+    return true;
+  if (Choice == RuntimeChoiceTy::Patched)
+    return false;
+  OriginalRegisterLibrary =
+      reinterpret_cast<RegisterLibraryTy *>(Object.redirectExport(
+          "__tgt_register_lib", reinterpret_cast<void *>(registerLibrary)));
+  return OriginalRegisterLibrary != nullptr;
+}
+
+// The dynamic linker names these functions. A cookie is the object's link_map.
+// NOLINTBEGIN(readability-identifier-naming,performance-no-int-to-ptr)
+#pragma GCC visibility push(default)
+
+unsigned la_version(unsigned Version) {
+  Dl_info Self;
+  if (!dladdr(Interposer, &Self))
+    return 0;
+  auto PlaceBesideUs = [&](char(&Path)[PATH_MAX], const char *Name) {
+    append(Path, Self.dli_fname, getFileName(Self.dli_fname));
+    append(Path, Name);
+  };
+  PlaceBesideUs(PatchedLibomptarget, PatchedLibomptargetName);
+  PlaceBesideUs(PatchedLibomp, PatchedLibompName);
+  PlaceBesideUs(Interposer, InterposerName);
+  if (isSameText(getSetting(RuntimeVariable), "patched"))
+    Choice = RuntimeChoiceTy::Patched;
+  if (isSameText(getSetting(RuntimeVariable), "own"))
+    Choice = RuntimeChoiceTy::Own;
+  return Version < LAV_CURRENT ? Version : LAV_CURRENT;
+}
+
+char *la_objsearch(const char *Name, uintptr_t *Cookie, unsigned Flag) {
+  const auto *Asker = reinterpret_cast<const link_map *>(*Cookie);
+  const LibraryKindTy Kind = classifyLibrary(Name);
+  char *Unchanged = const_cast<char *>(Name);
+  if (Kind != LibraryKindTy::Libomp && Kind != LibraryKindTy::Patchable)
+    return Unchanged;
+
+  // The library path may lead to ours, which are not the program's own. A
+  // name that is not there lets the search go on, where null would end it.
+  if (Flag != LA_SER_ORIG)
+    return Choice == RuntimeChoiceTy::Own &&
+                   (isSameFile(Name, PatchedLibomptarget) ||
+                    isSameFile(Name, PatchedLibomp))
+               ? const_cast<char *>("")
+               : Unchanged;
+
+  // The patched libomptarget can force no nowait on a libomp that came earlier.
+  if (Kind == LibraryKindTy::Patchable)
+    return mayPatch(Asker) && (Choice == RuntimeChoiceTy::Patched || !Libomp ||
+                               isSameFile(Libomp->l_name, PatchedLibomp))
+               ? PatchedLibomptarget
+               : Unchanged;
+
+  // libomptarget reaches OMPT by opening "libomp.so", a name that may lead
+  // nowhere or to a second copy.
+  if (Libomp && Libomptarget && Name == getFileName(Name))
+    return Libomp->l_name;
+  // A program asks for libomp before it asks for libomptarget.
+  const bool IsPatched =
+      Libomptarget
+          ? isSameFile(Libomptarget->l_name, PatchedLibomptarget)
+          : mayPatch(Asker) && isNeeded(Asker, LibraryKindTy::Patchable);
+  return IsPatched && !Libomp ? PatchedLibomp : Unchanged;
+}
+
+unsigned la_objopen(link_map *Map, Lmid_t, uintptr_t *) {
+  const LibraryKindTy Kind = classifyLibrary(Map->l_name);
+  if (Kind == LibraryKindTy::Libomp)
+    Libomp = Libomp ? Libomp : Map;
+  else if (Kind == LibraryKindTy::Foreign ||
+           (Kind != LibraryKindTy::Other && !serve(*Map)))
+    noteForeign(Map->l_name);
+  return 0;
+}
+
+unsigned la_objclose(uintptr_t *Cookie) {
+  const auto *Map = reinterpret_cast<const link_map *>(*Cookie);
+  if (Map == Libomp)
+    Libomp = nullptr;
+  if (Map == Libomptarget)
+    Libomptarget = nullptr;
+  return 0;
+}
+
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming,performance-no-int-to-ptr)
