@@ -81,7 +81,7 @@ if release := config.settings.get("llvm"):
     if config.settings.get("libomp"):
         latest = f"{config.build}/libomp-latest"
         config.unsupported = config.unsupported or not os.path.exists(latest)
-        config.excludes += ["examples", "tool"]
+        config.excludes += ["examples", "harm", "tool"]
         lib = f"{latest}:{lib}"
     config.environment["LD_LIBRARY_PATH"] = str(lib)
 else:

@@ -60,7 +60,7 @@ def build_series(tree: Path) -> None:
     patches = series.patch_files(series.PATCHES)
     for patch in patches:
         # Our sources come just before the first patch that needs them.
-        is_needed = "ForceSync" in patch.read_text()
+        is_needed = "ForceSync/" in patch.read_text()
         if is_needed and not (tree / "offload" / "ForceSync").exists():
             for place, source in series.LINKS.items():
                 shutil.copytree(source, tree / place)

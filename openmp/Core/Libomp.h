@@ -73,7 +73,7 @@ struct LibompTy {
   void (*BeginUndeferred)(const void *Ident, int32_t Gtid, TaskDescriptorTy *);
   void (*EndUndeferred)(const void *Ident, int32_t Gtid, TaskDescriptorTy *);
   int32_t (*Yield)(const void *Ident, int32_t Gtid, int);
-  int (*GetNumThreads)(), (*GetNumTeams)(), (*GetLevel)();
+  int (*GetNumThreads)(), (*GetLevel)();
   size_t (*GetStackSize)();
   int32_t (*GetGtid)(const void *Ident);
   int (*GetDefaultDevice)();
@@ -93,7 +93,7 @@ struct LibompTy {
            Bind(EndUndeferred, "__kmpc_omp_task_complete_if0") &&
            Bind(Yield, "__kmpc_omp_taskyield") &&
            Bind(GetNumThreads, "omp_get_num_threads") &&
-           Bind(GetNumTeams, "omp_get_num_teams") &&
+
            Bind(GetLevel, "omp_get_level") &&
            Bind(GetStackSize, "kmp_get_stacksize_s") &&
            Bind(GetGtid, "__kmpc_global_thread_num") &&

@@ -106,8 +106,10 @@ const NameTy *SiteTableTy::getKernel(CacheTy &Cache, const void *Key,
 const LocationTy &SiteTableTy::locate(SiteTy &Site) {
   if (Site.IsLocated)
     return Site.Location;
-  const auto Symbolizer = std::make_unique<SymbolizerTy>(SymbolizerPath);
-  LocationTy Location = Symbolizer->locate(Site.Address);
+  std::lock_guard Conversation(SymbolizerMutex);
+  if (Symbolizer.hasFailed())
+    Symbolizer.stop();
+  LocationTy Location = Symbolizer.locate(Site.Address);
   std::lock_guard Lock(Mutex);
   if (!Site.IsLocated) {
     Location.File = Strings.save(Location.File);

@@ -62,7 +62,7 @@ public:
   };
 
   SiteTableTy(StringRef Executable, std::string SymbolizerPath)
-      : Executable(Executable), SymbolizerPath(std::move(SymbolizerPath)) {}
+      : Executable(Executable), Symbolizer(std::move(SymbolizerPath)) {}
 
   SiteTy &getConstruct(CacheTy &Cache, const char *Source);
   /// The site that is known by where its call returns to.
@@ -86,7 +86,7 @@ public:
 
   /// The location of \p Site, found now if it is a call's.
   const LocationTy &locate(SiteTy &Site);
-  bool canLocateCalls() const { return !SymbolizerPath.empty(); }
+  bool canLocateCalls() const { return Symbolizer.isAvailable(); }
 
   /// Called when a library goes, since another may take its addresses.
   void forgetAddresses() { Generation.fetch_add(1, std::memory_order_relaxed); }
@@ -100,7 +100,9 @@ private:
                   bool IsCall);
 
   const StringRef Executable;
-  const std::string SymbolizerPath;
+  /// It stays, since starting one takes a thousand times as long as asking it.
+  SymbolizerTy Symbolizer;
+  std::mutex SymbolizerMutex;
   std::atomic<unsigned> Generation{0};
   std::mutex Mutex;
   StringMap<SiteTy> Sites;

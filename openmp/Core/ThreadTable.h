@@ -59,7 +59,6 @@ struct alignas(64) ThreadTy {
   /// The site of the target task that it is running.
   SiteTy *TaskSite = nullptr;
   bool IsInForcedNowait = false;
-  void *SignalStack = nullptr;
 
   void remember(const OperationTy &Operation) {
     History[NumFinished++ % HistoryLength].store(Operation);

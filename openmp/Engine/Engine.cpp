@@ -10,6 +10,7 @@
 
 #include "Engine/Engine.h"
 #include "Force/Exit.h"
+#include "Report/SignalStack.h"
 #include "Report/Signals.h"
 #include "Support/Boolean.h"
 
@@ -30,9 +31,12 @@ EngineTy::EngineTy(const FrontEndTy &FrontEnd) : Libomp(FrontEnd.Libomp) {
   pthread_key_create(&ThreadEnd, [](void *Data) {
     auto &Thread = *static_cast<ThreadTy *>(Data);
     OwnThread = nullptr;
-    detachSignalStack(Thread);
     ThreadTableTy::releaseThread(Thread);
+    if (ActiveEngine)
+      ActiveEngine->Watchdog.release();
   });
+  if (Options.Signals && Libomp.AllocateTask)
+    attachSignalStacksIn(reinterpret_cast<void *>(Libomp.AllocateTask));
   Census.noteStart(FrontEnd.CanForceNowait, FrontEnd.IsOwnRuntime);
   if (!FrontEnd.CanForceNowait &&
       ((Options.Kinds & WaitNowait) || Options.DelayMs))
@@ -80,13 +84,12 @@ ThreadTy &EngineTy::adoptThread() {
   std::call_once(Armed, [&] {
     if (Options.Signals)
       installSignalHandlers(Blame);
-    if (Options.TimeoutSeconds > 0)
-      Watchdog.start();
   });
+  Watchdog.retain();
   OwnThread = &Threads.claimThread(getThreadId());
   pthread_setspecific(ThreadEnd, OwnThread);
   if (Options.Signals)
-    attachSignalStack(*OwnThread);
+    attachSignalStack();
   return *OwnThread;
 }
 

@@ -114,7 +114,7 @@ void EngineTy::fail(ThreadTy &Thread, StringRef Message) {
 void EngineTy::retire(ThreadTy &Thread, const OperationTy &Operation) {
   Thread.remember(Operation);
   if (Operation.Status == StatusTy::Ok)
-    Blame.noteSuccess(Operation.Device);
+    Blame.noteSuccess();
   for (ListenerTy *Listener : Listeners)
     Listener->operationFinished(Operation);
 }

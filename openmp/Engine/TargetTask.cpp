@@ -15,11 +15,10 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// A kernel on the host device gets the stack of the thread that runs it, and
-/// libomp hangs if it starts a league within a league.
-static bool isFitForKernel(const LibompTy &Libomp) {
+/// A kernel on the host device gets the stack of the thread that runs it.
+static bool hasStackForKernel(const LibompTy &Libomp) {
   const size_t Promised = Libomp.GetStackSize();
-  return getStackLeft() >= Promised - Promised / 8 && Libomp.GetNumTeams() == 1;
+  return getStackLeft() >= Promised - Promised / 8;
 }
 
 TargetTaskTy::TargetTaskTy(EngineTy &Engine, SiteTy &Site, bool NeedsHelper)
@@ -27,7 +26,7 @@ TargetTaskTy::TargetTaskTy(EngineTy &Engine, SiteTy &Site, bool NeedsHelper)
       IsForced(Engine.Selection.isSelected(Site, WaitNowait)) {
   if (IsForced)
     IsOnHelper =
-        !Site.IsCall && (NeedsHelper || !isFitForKernel(Engine.Libomp));
+        !Site.IsCall && (NeedsHelper || !hasStackForKernel(Engine.Libomp));
   else
     DelayMs = defer();
 }

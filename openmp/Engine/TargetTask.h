@@ -22,8 +22,7 @@ class TargetTaskTy : public ThreadSafeRefCountedBase<TargetTaskTy> {
 public:
   /// The program is about to allocate a task. The result lives until finish.
   /// With \p NeedsHelper, a kernel is not safe on the calling thread.
-  static TargetTaskTy &create(EngineTy &Engine, SiteTy &Site,
-                              bool NeedsHelper = false);
+  static TargetTaskTy &create(EngineTy &Engine, SiteTy &Site, bool NeedsHelper);
 
   const SiteTy &getSite() const { return Site; }
 

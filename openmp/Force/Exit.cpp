@@ -9,13 +9,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Force/Exit.h"
-#include "Support/Process.h"
+#include "Support/ScopeExit.h"
+#include "Support/Stack.h"
 #include "Support/Text.h"
 
 #include <ucontext.h>
 #include <unistd.h>
-
-extern "C" void *__libc_stack_end;
 
 namespace llvm::omp::target::force_sync {
 
@@ -25,13 +24,13 @@ static DeferredTasksTy *ExitTasks;
 
 /// What waitForTasks needs while the thread's own stack is not to be trusted.
 static int ExitStatus;
-static char *StackInUse;
+static char *StackInUse, *StackOfCaller;
 static ucontext_t ExitContext, WaitContext;
 
 static void waitForTasks() {
   std::vector<char> Saved;
   if (StackInUse)
-    Saved.assign(StackInUse, static_cast<char *>(__libc_stack_end));
+    Saved.assign(StackInUse, StackOfCaller);
   if (!ExitTasks->finishAll(ExitWait)) {
     // libomp's destructor would wait for them for ever.
     warn("that work is still unfinished after " + Twine(ExitWait.count()) +
@@ -43,13 +42,31 @@ static void waitForTasks() {
     llvm::copy(Saved, StackInUse);
 }
 
-/// A late task may copy back into a local of main, where the frames of exit now
+/// Where the frames of exit end. Those above are the program's, and its other
+/// threads may be using them.
+static uintptr_t findCallerOfExit() {
+  StackTy Stack;
+  Stack.capture(/*IsInSignalHandler=*/false);
+  bool IsInExit = false;
+  for (auto [Pc, Pointer] : zip(Stack.getFrames(), Stack.getStackPointers())) {
+    const StringRef Module = findModule(Pc, "").Module;
+    const bool IsInLibc = Module.contains("/libc.so");
+    if (IsInExit && !IsInLibc)
+      return Pointer;
+    IsInExit |= IsInLibc;
+  }
+  return 0;
+}
+
+/// A late task may copy back into a dead local, where the frames of exit now
 /// are. So wait on another stack, and put those frames back afterwards.
 LLVM_ATTRIBUTE_NOINLINE static void waitAside() {
   constexpr size_t SideStackSize = size_t{1} << 20, FrameAllowance = 512;
-  if (getThreadId() == getpid())
-    StackInUse =
-        static_cast<char *>(__builtin_frame_address(0)) - FrameAllowance;
+  char *Here = static_cast<char *>(__builtin_frame_address(0));
+  if (const uintptr_t Caller = findCallerOfExit()) {
+    StackInUse = Here - FrameAllowance;
+    StackOfCaller = Here + (Caller - reinterpret_cast<uintptr_t>(Here));
+  }
   std::unique_ptr<char[]> SideStack(new char[SideStackSize]);
   getcontext(&WaitContext);
   WaitContext.uc_stack = {SideStack.get(), 0, SideStackSize};
@@ -74,11 +91,17 @@ static void handleExit(int Status, void *Sites) {
 }
 
 void finishAtExit(DeferredTasksTy &Tasks, SiteTableTy &Sites) {
-  // Registered this late, it runs before the program's statics are destroyed.
   static std::once_flag Registered;
   std::call_once(Registered, [&] {
     ExitTasks = &Tasks;
     on_exit(handleExit, &Sites);
+  });
+  // A task that starts after this makes statics of the runtime, which would be
+  // destroyed before that handler runs. But exit first destroys its thread's
+  // locals, and runs next what they register.
+  static thread_local const auto AtThreadEnd = atScopeExit([&Sites] {
+    if (ExitTasks && !ExitTasks->getOutstanding().empty())
+      on_exit(handleExit, &Sites);
   });
 }
 

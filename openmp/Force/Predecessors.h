@@ -13,12 +13,9 @@
 #define OMPSYNC_FORCE_PREDECESSORS_H
 
 #include "Core/Libomp.h"
+#include "Support/Occurrence.h"
 
 #include "llvm/ADT/SmallVector.h"
-
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
 
 namespace llvm::omp::target::force_sync {
 
@@ -30,25 +27,6 @@ struct SubmissionTy {
   SmallVector<DependenceTy, 8> Dependences;
   /// Whether a predecessor may be a detached task.
   bool MayFollowDetachedTask;
-};
-
-/// Something that happens once, on any thread.
-class OccurrenceTy {
-public:
-  void announce() {
-    std::lock_guard Lock(Mutex);
-    HasOccurred = true;
-    Changed.notify_all();
-  }
-  bool occursWithin(std::chrono::microseconds Limit) {
-    std::unique_lock Lock(Mutex);
-    return Changed.wait_for(Lock, Limit, [&] { return HasOccurred; });
-  }
-
-private:
-  std::mutex Mutex;
-  std::condition_variable Changed;
-  bool HasOccurred = false;
 };
 
 /// Returns whether the predecessors have finished. One of them may need

@@ -67,16 +67,16 @@ public:
   virtual ~LogVisitorTy() = default;
   /// The entries that follow are this process's.
   virtual void visitProcess(const json::Object &Header) = 0;
-  virtual Error visitEntry(json::Object Entry) = 0;
+  virtual Error visitEntry(json::Object Entry, StringRef Line) = 0;
   /// Something was left out, for this reason.
   virtual void visitDamage(const Twine &Warning) = 0;
 };
 
-/// Reads the log at \p Path a line at a time.
-Error readLog(const std::string &Path, LogVisitorTy &Visitor);
+/// Reads a log a line at a time. \p Path is for the messages.
+Error readLog(std::istream &Log, StringRef Path, LogVisitorTy &Visitor);
 
-/// Whether \p Path is a regular file that starts as a log does.
-bool isLog(const std::string &Path);
+/// Whether a file that starts so is a log, as the runtime has written it.
+bool startsLog(StringRef Start);
 
 } // namespace llvm::omp::target::force_sync
 

@@ -9,49 +9,43 @@
 //===----------------------------------------------------------------------===//
 
 #include "Formats/Log.h"
-
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
-
-#include <fstream>
+#include "Support/LineReader.h"
 
 namespace llvm::omp::target::force_sync {
 
-Error readLog(const std::string &Path, LogVisitorTy &Visitor) {
-  std::ifstream Log(Path);
-  if (!Log || sys::fs::is_directory(Path))
-    return createStringError("cannot read " + printable(Path) + ": " +
-                             strerror(Log ? EISDIR : errno));
+Error readLog(std::istream &Log, StringRef Path, LogVisitorTy &Visitor) {
+  // Four times the longest that the runtime writes.
+  constexpr size_t MaxLineSize = size_t{1} << 20;
   bool HasProcess = false;
-  std::string Text;
-  for (uint64_t Number = 1; std::getline(Log, Text); ++Number) {
-    auto Place = [&] {
-      return formatv("{0}:{1}: ", printable(Path), Number).str();
+  auto ReadLine = [&](StringRef Line, uint64_t Number, bool IsWhole) -> Error {
+    auto LeaveOut = [&](StringRef Reason) {
+      Visitor.visitDamage(printable(Path) + ":" + Twine(Number) + ": " +
+                          Reason + ", and is left out");
+      return Error::success();
     };
-    StringRef Line = StringRef(Text).trim();
     Line.consume_front("\xEF\xBB\xBF");
+    Line = Line.trim();
     if (Line.empty())
-      continue;
+      return Error::success();
     std::optional<json::Object> Entry = parseObject(Line);
-    if (!Entry && Log.eof() && (HasProcess || Line.starts_with("{\"event\""))) {
-      Visitor.visitDamage(Place() +
-                          "the last line was cut off, and is left out");
-    } else if (Entry && Entry->getString("event") == "process") {
+    if (!Entry && !IsWhole && (HasProcess || Line.starts_with("{\"event\"")))
+      return LeaveOut("the last line was cut off");
+    if (Entry && Entry->getString("event") == "process") {
       if (Entry->getInteger("version") != LogVersion)
         return createStringError(
-            Place() + "this log's version needs a later release of omp-sync");
+            "this log's version needs a later release of omp-sync");
       HasProcess = true;
       Visitor.visitProcess(*Entry);
-    } else if (!HasProcess) {
-      return createStringError(
-          Place() + "this is not a log; write one with `omp-sync run --log`");
-    } else if (!Entry) {
-      Visitor.visitDamage(Place() +
-                          "this line is not a JSON object, and is left out");
-    } else if (Error Err = Visitor.visitEntry(std::move(*Entry))) {
-      return createStringError(Place() + toString(std::move(Err)));
+      return Error::success();
     }
-  }
+    if (!HasProcess)
+      return createStringError(
+          "this is not a log; write one with `omp-sync run --log`");
+    return Entry ? Visitor.visitEntry(std::move(*Entry), Line)
+                 : LeaveOut("this line is not a JSON object");
+  };
+  if (Error Err = forEachLine(Log, MaxLineSize, ReadLine))
+    return createStringError(printable(Path) + ":" + toString(std::move(Err)));
   if (!HasProcess)
     Visitor.visitDamage(printable(Path) + " is empty");
   return Error::success();

@@ -9,9 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Formats/Log.h"
-
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "Support/Output.h"
 
 #include <chrono>
 
@@ -47,25 +45,33 @@ std::optional<std::string> expandLogPattern(StringRef Pattern, int Pid,
   return Path;
 }
 
-bool isLog(const std::string &Path) {
-  constexpr StringLiteral Start = R"({"event":"process")";
-  if (!sys::fs::is_regular_file(Path))
-    return false;
-  auto Head = MemoryBuffer::getFileSlice(Path, Start.size(), /*Offset=*/0);
-  return Head && (*Head)->getBuffer() == Start;
+bool startsLog(StringRef Start) {
+  return Start.starts_with(R"({"event":"process")");
 }
 
 void LogWriterTy::open(StringRef Pattern, const ProcessTy &Process) {
   const int Rank = Process.Rank.value_or(0);
   std::string Path =
       expandLogPattern(Pattern, Process.Pid, Process.Host, Rank).value_or("");
+  // A log of this name is a file, and not stdout.
+  if (Path == "-")
+    Path = "./-";
   // The processes of one job get a file each, even if the pattern gives one.
   if (Rank && !Pattern.contains("%p") && !Pattern.contains("%r") &&
-      !Pattern.starts_with("/dev/"))
+      !isStream(Path))
     Path += ".rank" + std::to_string(Rank);
+  if (const std::string Choice = chooseOutput(Path, startsLog);
+      Choice != Path) {
+    warn(printable(Path) +
+         " is not a log, and is left as it is; writing the log to " +
+         printable(Choice));
+    Path = Choice;
+  }
   std::error_code Failure = File.open(Path);
   if (Failure == std::errc::device_or_resource_busy)
-    Failure = File.open(Path += "." + std::to_string(Process.Pid));
+    Failure =
+        File.open(Path = chooseOutput(Path + "." + std::to_string(Process.Pid),
+                                      startsLog));
   if (Failure)
     warn("cannot write the log " + printable(Path) + ": " + Failure.message() +
          "; going on without it");

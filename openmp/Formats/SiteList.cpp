@@ -9,9 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Formats/SiteList.h"
+#include "Support/ScopeExit.h"
 #include "Support/Text.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -135,7 +135,7 @@ static Expected<std::string> readList(StringRef Path) {
   Expected<sys::fs::file_t> File = sys::fs::openNativeFileForRead(Path);
   if (!File)
     return Fail(toString(File.takeError()));
-  auto Close = make_scope_exit([&] { (void)sys::fs::closeFile(*File); });
+  auto Close = atScopeExit([&] { (void)sys::fs::closeFile(*File); });
   std::string Text;
   char Block[4096];
   while (Text.size() <= SiteListTy::MaxFileSize) {

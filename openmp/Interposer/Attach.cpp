@@ -82,6 +82,7 @@ void ompSyncRegisterLibrary(RegisterLibraryTy *Original, void *Description) {
   Original(Description);
   if (!ActiveEngine || !CountDevices)
     return;
+  lookForTeams();
   addKernelNames(Description);
   setHostDevice(GetHostDevice());
   ActiveEngine->libraryLoaded(CountDevices());

@@ -156,10 +156,6 @@ template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
 static int (*OriginalLaunch)(const void *, int64_t, int32_t, int32_t, void *,
                              KernelArgumentsTy *);
 
-static std::atomic<bool> HasLaunchedTeams{false};
-
-bool hasLaunchedTeams() { return HasLaunchedTeams; }
-
 static int launchKernel(const void *Ident, int64_t Device, int32_t NumTeams,
                         int32_t NumThreads, void *Key,
                         KernelArgumentsTy *Arguments) {
@@ -174,8 +170,7 @@ static int launchKernel(const void *Ident, int64_t Device, int32_t NumTeams,
         Twine(KernelArgumentsTy::LastVersion) + "; get a later omp-sync");
     return OriginalLaunch(Ident, Device, NumTeams, NumThreads, Key, Arguments);
   }
-  if (NumTeams != -1)
-    HasLaunchedTeams.store(true, std::memory_order_relaxed);
+
   Arguments->Flags &= ~KernelArgumentsTy::NowaitFlag;
   const InterposedConstructTy Construct(
       ConstructKindTy::Kernel, Ident, __builtin_return_address(0), Device,

@@ -51,8 +51,6 @@ void wrapConstructs(RuntimeLibraryTy &Libomptarget, const LibompTy &Libomp);
 /// Learns the names of the kernels of a __tgt_bin_desc.
 void addKernelNames(const void *Description);
 
-bool hasLaunchedTeams();
-
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_INTERPOSER_CONSTRUCTS_H

@@ -28,7 +28,7 @@ struct TaskRecordTy {
 
 static std::mutex TasksMutex;
 static auto &Tasks = *new DenseMap<TaskDescriptorTy *, TaskRecordTy>;
-static std::atomic<bool> HasSeenDetach{false};
+static std::atomic<bool> HasSeenDetach{false}, HasTeams{false};
 
 static TaskDescriptorTy *(*OriginalAllocateTarget)(const void *, int32_t,
                                                    int32_t, size_t, size_t,
@@ -94,10 +94,10 @@ static TaskDescriptorTy *allocateTargetTask(const void *Ident, int32_t Gtid,
   // The asynchronous API passes no location; its call is in flight.
   ThreadTy &Thread = Engine->getThread();
   const void *Caller = __builtin_return_address(0);
-  // The workers of a stock libomp keep the state of a league that they were in,
-  // and crash when they start another.
+  // A thread cannot start a league within a league. Those of a stock libomp
+  // keep the state of one that they were in, and it cannot be asked about that.
   const bool NeedsHelper =
-      hasLaunchedTeams() && !mayQueueWork() && Entries.GetLevel() > 0;
+      HasTeams && !mayQueueWork() && Entries.GetLevel() > 0;
   TargetTaskTy &Task =
       TargetTaskTy::create(*Engine,
                            Ident ? Engine->getSite(Thread, Ident, Caller)
@@ -144,6 +144,17 @@ static void *detach(const void *Ident, int32_t Gtid,
                     TaskDescriptorTy *Descriptor) {
   HasSeenDetach = true;
   return OriginalDetach(Ident, Gtid, Descriptor);
+}
+
+void lookForTeams() {
+  forEachLoadedObject([](const dl_phdr_info &Info) {
+    const LoadedObjectTy Object(Info);
+    if (!Object.contains(reinterpret_cast<void *>(Entries.AllocateTask)))
+      Object.forEachImport([](const char *Name, uintptr_t &) {
+        if (isSameText(Name, "__kmpc_fork_teams"))
+          HasTeams = true;
+      });
+  });
 }
 
 void wrapTasks(RuntimeLibraryTy &Libomp, const LibompTy &Bound) {

@@ -18,6 +18,9 @@ namespace llvm::omp::target::force_sync {
 
 void wrapTasks(RuntimeLibraryTy &Libomp, const LibompTy &Bound);
 
+/// Notes whether any code that is loaded has a teams construct.
+void lookForTeams();
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_INTERPOSER_TASKS_H

@@ -12,6 +12,8 @@
 
 #include "Formats/CensusFolder.h"
 #include "Formats/RuntimeChoice.h"
+#include "Loader/Environment.h"
+#include "Loader/StaticTLS.h"
 
 #include <climits>
 #include <cstdio>
@@ -29,6 +31,8 @@ static RuntimeChoiceTy Choice = RuntimeChoiceTy::Auto;
 
 /// The runtimes that are loaded. Only a process's first libomptarget is served.
 static const link_map *Libomp, *Libomptarget;
+/// Whether the libraries that the program was linked against are all loaded.
+static bool HasStarted;
 static RegisterLibraryTy *OriginalRegisterLibrary;
 
 static void append(char (&Path)[PATH_MAX], const char *Text,
@@ -39,13 +43,6 @@ static void append(char (&Path)[PATH_MAX], const char *Text,
   for (; *Text && Text != End && Size + 1 < PATH_MAX; ++Text)
     Path[Size++] = *Text;
   Path[Size] = '\0';
-}
-
-static const char *getSetting(const char *Name) {
-  for (char **Entry = environ; Entry && *Entry; ++Entry)
-    if (const char *Rest = skipPrefix(*Entry, Name); Rest && *Rest == '=')
-      return Rest + 1;
-  return "";
 }
 
 static bool isSameFile(const char *A, const char *B) {
@@ -174,7 +171,13 @@ char *la_objsearch(const char *Name, uintptr_t *Cookie, unsigned Flag) {
   return IsPatched && !Libomp ? PatchedLibomp : Unchanged;
 }
 
+void la_activity(uintptr_t *, unsigned Flag) {
+  HasStarted |= Flag == LA_ACT_CONSISTENT;
+}
+
 unsigned la_objopen(link_map *Map, Lmid_t, uintptr_t *) {
+  if (!HasStarted)
+    reserveStaticTLS(*Map);
   const LibraryKindTy Kind = classifyLibrary(Map->l_name);
   if (Kind == LibraryKindTy::Libomp)
     Libomp = Libomp ? Libomp : Map;

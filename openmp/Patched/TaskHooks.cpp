@@ -18,7 +18,7 @@ namespace llvm::omp::target::force_sync {
 namespace {
 /// As kmp_target_task_hooks_t.
 struct TaskHooksTy {
-  void *(*Create)(const void *Ident, int *Undefer);
+  void *(*Create)(const void *Ident, int IsInLeague, int *Undefer);
   void (*Submit)(void *Task, const void *Ident, int32_t Gtid,
                  TaskDescriptorTy *, int32_t, DependenceTy *, int32_t,
                  DependenceTy *, int HasSeenDetach);
@@ -27,7 +27,7 @@ struct TaskHooksTy {
 };
 } // namespace
 
-static void *createTask(const void *Ident, int *Undefer) {
+static void *createTask(const void *Ident, int IsInLeague, int *Undefer) {
   EngineTy *Engine = ActiveEngine;
   if (!Engine) {
     *Undefer = EngineTy::forcesEverySite();
@@ -36,8 +36,11 @@ static void *createTask(const void *Ident, int *Undefer) {
   // The asynchronous API passes no location; its call is in flight.
   ThreadTy &Thread = Engine->getThread();
   TargetTaskTy &Task = TargetTaskTy::create(
-      *Engine, Ident ? Engine->getSite(Thread, Ident)
-                     : Engine->getCallSite(Thread, nullptr));
+      *Engine,
+      Ident ? Engine->getSite(Thread, Ident)
+            : Engine->getCallSite(Thread, nullptr),
+      // libomp hangs if a thread starts a league within a league.
+      /*NeedsHelper=*/IsInLeague);
   *Undefer = Task.runsOnItsCreator();
   return &Task;
 }

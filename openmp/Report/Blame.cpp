@@ -87,6 +87,16 @@ bool BlameTy::isOtherWorkInFlight(const IncidentTy &Incident,
   return false;
 }
 
+/// A sticky CUDA error ends the process's use of every device, so any call can
+/// be the first to meet one, and every later call meets it again.
+bool BlameTy::isAlone(const IncidentTy &Incident) const {
+  bool IsQueued = false;
+  Threads.forEachUnsynchronized(nullptr, [&](const OperationTy &Other) {
+    IsQueued |= !isStepOf(Other, Incident.Operation);
+  });
+  return !IsQueued && !isOtherWorkInFlight(Incident, /*OnAnyDevice=*/true);
+}
+
 void BlameTy::emit(IncidentTy Incident) {
   Threads.forEachUnsynchronized(nullptr, [&](const OperationTy &Queued) {
     Incident.IsOfWholeConstruct |= isStepOf(Queued, Incident.Operation);
@@ -117,16 +127,12 @@ void BlameTy::reportError(const ThreadTy &Thread, StringRef Message) {
   Incident.Thread = &Thread;
   Incident.Detail = Message.empty() ? "the plugin gave no reason" : Message;
   Incident.Stack = &Stack;
-  // CUDA's errors are sticky: any call on the device can be the first to meet
-  // one, and every later call meets it again.
-  Incident.IsCertain = !isQueuedOnDeviceOf(Incident.Operation) &&
-                       !isOtherWorkInFlight(Incident, /*OnAnyDevice=*/false);
+  Incident.IsCertain = isAlone(Incident);
   const StringRef Cause = Message.substr(Message.rfind(':') + 1);
 
   std::lock_guard Lock(*this);
   const bool WasSiteNamed = Incident.Operation.Site->HasFailed.exchange(true);
-  if (!Incident.Operation.usesDevice(FailedDevice) || Cause != LastCause) {
-    FailedDevice = Incident.Operation.Device;
+  if (!MayBeSticky.exchange(true) || Cause != LastCause) {
     LastCause = Cause;
     emit(Incident);
   } else if (!WasSiteNamed) {
@@ -182,6 +188,21 @@ void BlameTy::reportTimeout(const ThreadTy &Thread,
   emit(Incident);
 }
 
+void BlameTy::reportStuckBehind(const OperationTy &Operation,
+                                const OperationTy &Oldest) {
+  IncidentTy Incident;
+  Incident.Operation = Oldest;
+  std::lock_guard Lock(*this);
+  Text.clear();
+  ReportWriterTy Writer(Incident, Process, Threads, Symbolizer);
+  Writer.writeOperation(startMessage(Text) << "also stuck: ", Operation,
+                        /*InFull=*/false);
+  Writer.writeOperation(Text << ", perhaps behind ", Oldest, /*InFull=*/false);
+  Symbolizer.stop();
+  Text << '\n';
+  writeAll(STDERR_FILENO, Text.str());
+}
+
 bool BlameTy::isConcernedBy(const SignalTy &Signal) const {
   const ThreadTy *Own = Threads.findThread(getThreadId());
   if (Signal.IsAbort && (IsAborting || (Own && Own->HasJustFailed)))
@@ -222,6 +243,7 @@ void BlameTy::reportSignal(const SignalTy &Signal, const StackTy &Stack) {
   if (Signal.IsAbort && Incident.Operation.isConstruct() && Own &&
       !Signal.IsFromOutside) {
     Incident.Cause = IncidentTy::Error;
+    Incident.IsCertain = isAlone(Incident);
     Incident.Detail = "the runtime aborted; its reason is above";
   }
   if (Incident.Operation)

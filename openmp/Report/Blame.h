@@ -33,9 +33,9 @@ public:
   void reportError(const ThreadTy &Thread, StringRef Message);
 
   /// A kernel or copy finished, so any earlier error was not a sticky one.
-  void noteSuccess(int Device) {
-    if (LLVM_UNLIKELY(FailedDevice.load(std::memory_order_relaxed) == Device))
-      FailedDevice = NoDevice;
+  void noteSuccess() {
+    if (LLVM_UNLIKELY(MayBeSticky.load(std::memory_order_relaxed)))
+      MayBeSticky = false;
   }
 
   /// A driver's own thread learned of a fault, and is about to abort.
@@ -43,6 +43,9 @@ public:
 
   void reportTimeout(const ThreadTy &Thread, const OperationTy &Operation,
                      double Seconds, const StackTy &Stack);
+
+  void reportStuckBehind(const OperationTy &Operation,
+                         const OperationTy &Oldest);
 
   struct SignalTy {
     StringRef Name, Detail;
@@ -60,12 +63,11 @@ public:
   void reportSignal(const SignalTy &Signal, const StackTy &Stack);
 
 private:
-  static constexpr int NoDevice = -2;
-
   ThreadTy *findLatestInFlight() const;
   ThreadTy *findKernelOnStack(const StackTy &Stack);
   bool isQueuedOnDeviceOf(const OperationTy &Operation) const;
   bool isOtherWorkInFlight(const IncidentTy &Incident, bool OnAnyDevice) const;
+  bool isAlone(const IncidentTy &Incident) const;
   void emit(IncidentTy Incident);
 
   const ProcessTy &Process;
@@ -75,7 +77,7 @@ private:
 
   std::atomic<int> Owner{0};
   std::atomic<bool> IsAborting{false};
-  std::atomic<int> FailedDevice{NoDevice};
+  std::atomic<bool> MayBeSticky{false};
 
   /// The lock guards the rest.
   std::string LastCause;

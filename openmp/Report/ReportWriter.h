@@ -49,12 +49,13 @@ public:
   /// Writes what follows "SUMMARY: force-sync: ".
   void writeSummary(raw_ostream &OS);
 
+  void writeOperation(raw_ostream &OS, const OperationTy &Operation,
+                      bool InFull);
+
 private:
   LocationTy locate(const OperationTy &Operation);
   void writeWhatHappened(raw_ostream &OS, bool WithVariable);
   void writePlace(raw_ostream &OS, const OperationTy &Operation, bool InFull);
-  void writeOperation(raw_ostream &OS, const OperationTy &Operation,
-                      bool InFull);
   void writeArguments(raw_ostream &OS);
   void writeOthers(raw_ostream &OS);
   void writeFrame(raw_ostream &OS, const LocationTy &Frame,

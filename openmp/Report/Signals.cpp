@@ -12,7 +12,7 @@
 
 #include <csetjmp>
 #include <csignal>
-#include <sys/mman.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
 namespace llvm::omp::target::force_sync {
@@ -126,8 +126,24 @@ static void handleSignal(int Number, siginfo_t *Info, void *Context) {
     Previous.sa_handler(Number);
 }
 
+/// AddressSanitizer finds most faults before they happen, and exits.
+static void handleSanitizerReport(const char *) {
+  BlameTy *Blame = SignalBlame;
+  const BlameTy::SignalTy Signal{
+      "a sanitizer error", "see AddressSanitizer's report above", false, false};
+  if (!Blame || Blame->isLockedByThisThread() || !Blame->isConcernedBy(Signal))
+    return;
+  std::lock_guard Lock(*Blame);
+  SignalledStack.capture(/*IsInSignalHandler=*/false);
+  Blame->reportSignal(Signal, SignalledStack);
+}
+
 void installSignalHandlers(BlameTy &Blame) {
   SignalBlame = &Blame;
+  if (void *SetCallback =
+          dlsym(RTLD_DEFAULT, "__asan_set_error_report_callback"))
+    reinterpret_cast<void (*)(void (*)(const char *))>(SetCallback)(
+        handleSanitizerReport);
   for (HandledSignalTy &Handled : HandledSignals) {
     sigaction(Handled.Number, nullptr, &Handled.Previous);
     // The earlier handler is to run under the mask and flags that it asked for.
@@ -140,31 +156,5 @@ void installSignalHandlers(BlameTy &Blame) {
 }
 
 void silenceSignalHandlers() { SignalBlame = nullptr; }
-
-void attachSignalStack(ThreadTy &Thread) {
-  // Pages that are never touched cost no memory.
-  constexpr size_t Size = size_t{256} << 10;
-  stack_t Stack;
-  if (sigaltstack(nullptr, &Stack) || !(Stack.ss_flags & SS_DISABLE))
-    return;
-  if (!Thread.SignalStack) {
-    void *Memory = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (Memory == MAP_FAILED)
-      return;
-    Thread.SignalStack = Memory;
-  }
-  Stack = {Thread.SignalStack, 0, Size};
-  sigaltstack(&Stack, nullptr);
-}
-
-void detachSignalStack(ThreadTy &Thread) {
-  stack_t Stack;
-  if (!Thread.SignalStack || sigaltstack(nullptr, &Stack) ||
-      Stack.ss_sp != Thread.SignalStack)
-    return;
-  Stack.ss_flags = SS_DISABLE;
-  sigaltstack(&Stack, nullptr);
-}
 
 } // namespace llvm::omp::target::force_sync

@@ -23,11 +23,6 @@ void installSignalHandlers(BlameTy &Blame);
 /// Makes the handlers report nothing, in the child of a fork.
 void silenceSignalHandlers();
 
-/// Gives the calling thread a stack on which to report the overflow of its own,
-/// unless it has one, and takes it away again.
-void attachSignalStack(ThreadTy &Thread);
-void detachSignalStack(ThreadTy &Thread);
-
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_REPORT_SIGNALS_H

@@ -52,40 +52,80 @@ WatchdogTy::WatchdogTy(const ThreadTableTy &Threads, BlameTy &Blame,
 
 void WatchdogTy::scan() {
   const double ScansToTimeout = std::ceil(TimeoutSeconds * 1000 / PeriodMs);
-  for (const ThreadTy *Thread = Threads.getFirstThread(); Thread;
-       Thread = Thread->Next) {
-    SightingTy &Sighting = Sightings[Thread];
-    const uint64_t Version = Thread->Current.getVersion();
-    if (Sighting.Version != Version) {
-      Sighting = {Version, 0};
+  SmallVector<std::pair<const ThreadTy *, SightingTy *>> Stuck;
+  for (const ThreadTy *Row = Threads.getFirstThread(); Row; Row = Row->Next) {
+    SightingTy &Sighting = Sightings[Row];
+    const uint64_t Version = Row->Current.getVersion();
+    if (Sighting.Version != Version)
+      Sighting = {Version, 0, Row->Current.load()};
+    else if (Sighting.Operation && !Row->HasJustFailed)
+      ++Sighting.NumScans;
+  }
+  for (auto &[Row, Sighting] : Sightings)
+    if (static_cast<double>(Sighting.NumScans) * 2 >= ScansToTimeout)
+      Stuck.emplace_back(Row, &Sighting);
+  // Work comes before the waits for it, even those that began earlier.
+  sort(Stuck, [](const auto &A, const auto &B) {
+    auto GetRank = [](const SightingTy &Sighting) {
+      return std::tuple(!Sighting.IsReported, !Sighting.Operation.isWork(),
+                        ~Sighting.NumScans, Sighting.Operation.Id);
+    };
+    return GetRank(*A.second) < GetRank(*B.second);
+  });
+  for (auto [Row, Sighting] : Stuck) {
+    if (Sighting->IsReported)
       continue;
-    }
-    const OperationTy Operation = Thread->Current.load();
-    if (static_cast<double>(++Sighting.NumScans) != ScansToTimeout ||
-        !Operation || Thread->Current.getVersion() != Version ||
-        Thread->HasJustFailed)
+    // A kernel on another device waits for nothing that we know of.
+    const OperationTy &Oldest = Stuck.front().second->Operation;
+    const bool IsBehind =
+        Sighting != Stuck.front().second &&
+        (Sighting->Operation.Kind != OperationKindTy::Kernel ||
+         Oldest.usesDevice(Sighting->Operation.Device));
+    if (static_cast<double>(Sighting->NumScans) < ScansToTimeout ||
+        (IsBehind && !Stuck.front().second->IsReported))
       continue;
-    Blame.reportTimeout(*Thread, Operation, TimeoutSeconds,
-                        MayInterrupt ? captureStackOf(Thread->Id) : StackTy());
+    Sighting->IsReported = true;
+    if (IsBehind)
+      Blame.reportStuckBehind(Sighting->Operation, Oldest);
+    else
+      Blame.reportTimeout(*Row, Sighting->Operation, TimeoutSeconds,
+                          MayInterrupt ? captureStackOf(Row->Id) : StackTy());
   }
 }
 
+void WatchdogTy::retain() {
+  std::lock_guard Lock(Mutex);
+  if (NumWatched++ == 0 && TimeoutSeconds > 0)
+    start();
+}
+
+void WatchdogTy::release() {
+  std::lock_guard Lock(Mutex);
+  if (--NumWatched || !Thread)
+    return;
+  Stop.announce();
+  pthread_join(*std::exchange(Thread, std::nullopt), nullptr);
+}
+
 void WatchdogTy::start() {
+  Stop.reset();
   auto Run = [](void *Data) -> void * {
     pthread_setname_np(pthread_self(), "force-sync");
-    for (auto &Self = *static_cast<WatchdogTy *>(Data);; Self.scan())
-      sleepForMilliseconds(Self.PeriodMs);
+    for (auto &Self = *static_cast<WatchdogTy *>(Data);
+         !Self.Stop.occursWithin(std::chrono::milliseconds(Self.PeriodMs));)
+      Self.scan();
+    return nullptr;
   };
   // The thread inherits this mask, and so takes none of the program's signals.
   sigset_t All, Mask;
   sigfillset(&All);
   pthread_sigmask(SIG_SETMASK, &All, &Mask);
-  pthread_t Thread;
-  if (int Failure = pthread_create(&Thread, nullptr, Run, this))
+  pthread_t New;
+  if (int Failure = pthread_create(&New, nullptr, Run, this))
     warn(Twine("timeouts will not be reported: cannot start a thread: ") +
          strerror(Failure));
   else
-    pthread_detach(Thread);
+    Thread = New;
   pthread_sigmask(SIG_SETMASK, &Mask, nullptr);
 }
 

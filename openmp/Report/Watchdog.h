@@ -12,6 +12,9 @@
 #define OMPSYNC_REPORT_WATCHDOG_H
 
 #include "Report/Blame.h"
+#include "Support/Occurrence.h"
+
+#include <pthread.h>
 
 namespace llvm::omp::target::force_sync {
 
@@ -24,17 +27,24 @@ public:
   WatchdogTy(const ThreadTableTy &Threads, BlameTy &Blame,
              double TimeoutSeconds, bool MayInterrupt);
 
-  /// Scans on a thread of its own, for as long as the process lives.
-  void start();
+  /// It scans on a thread of its own while there is a thread to watch. One that
+  /// stayed would keep the process alive after the program's last pthread_exit.
+  void retain();
+  void release();
 
-  /// Reports each operation once, at the scan that passes the timeout.
+  /// Reports the oldest operation that is past the timeout, once, and lists
+  /// those that are stuck behind it.
   void scan();
 
 private:
   struct SightingTy {
     uint64_t Version = 0;
     uint64_t NumScans = 0;
+    OperationTy Operation;
+    bool IsReported = false;
   };
+
+  void start();
 
   const ThreadTableTy &Threads;
   BlameTy &Blame;
@@ -42,6 +52,12 @@ private:
   const bool MayInterrupt;
   const int PeriodMs;
   DenseMap<const ThreadTy *, SightingTy> Sightings;
+
+  /// Held to start or end the thread.
+  std::mutex Mutex;
+  unsigned NumWatched = 0;
+  std::optional<pthread_t> Thread;
+  OccurrenceTy Stop;
 };
 
 } // namespace llvm::omp::target::force_sync

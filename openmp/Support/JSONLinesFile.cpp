@@ -9,52 +9,48 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/JSONLinesFile.h"
+#include "Support/Files.h"
+#include "Support/Output.h"
 #include "Support/Text.h"
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <csignal>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace llvm::omp::target::force_sync {
 
-JSONLinesFileTy::~JSONLinesFileTy() {
-  if (File >= 0)
-    close(File);
-}
-
 std::error_code JSONLinesFileTy::open(const std::string &Path) {
-  // Without O_NONBLOCK, a named pipe that nobody reads would hang the program.
-  int New =
-      ::open(Path.c_str(),
-             O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
-  if (New < 0)
-    return errnoAsErrorCode();
-  fcntl(New, F_SETFL, O_APPEND);
+  const ErrorOr<int> New = openOutput(Path);
+  if (!New)
+    return New.getError();
   struct stat Status = {};
-  fstat(New, &Status);
-  IsPipe = S_ISFIFO(Status.st_mode);
-  if (S_ISREG(Status.st_mode)) {
-    // A file system that cannot lock gives another error, and is used anyway.
-    const bool IsBusy = flock(New, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
-    if (IsBusy || ftruncate(New, 0)) {
-      std::error_code Cause =
-          IsBusy ? make_error_code(std::errc::device_or_resource_busy)
-                 : errnoAsErrorCode();
-      close(New);
-      return Cause;
-    }
-    if (rlimit Limit; !getrlimit(RLIMIT_FSIZE, &Limit))
-      SizeLimit = Limit.rlim_cur;
-  }
+  fstat(*New, &Status);
+  IsPipe = S_ISFIFO(Status.st_mode) || S_ISSOCK(Status.st_mode);
+  if (rlimit Limit; S_ISREG(Status.st_mode) && !getrlimit(RLIMIT_FSIZE, &Limit))
+    SizeLimit = Limit.rlim_cur;
+  Size = Status.st_size;
   Name = Path;
-  File = New;
+  AbsolutePath = makeAbsolute(Path);
+  IsStream = isStream(Path);
+  File.reset(*New);
   IsOpen = true;
   return {};
+}
+
+int JSONLinesFileTy::getDescriptor() {
+  int Open = File.get();
+  for (int Stream : {STDOUT_FILENO, STDERR_FILENO})
+    if (Open < 0 && IsStream)
+      Open = File.recover(fcntl(Stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  if (Open < 0)
+    Open = File.recover(::open(AbsolutePath.c_str(),
+                               O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK));
+  return Open;
 }
 
 void JSONLinesFileTy::format(raw_ostream &OS, StringRef Event,
@@ -94,8 +90,11 @@ static bool writeToPipe(int File, StringRef Line) {
 void JSONLinesFileTy::write(StringRef Line) {
   if (!isOpen())
     return;
+  // The program may be between a call and its look at errno.
+  const SaveAndRestore KeepErrno(errno);
   const bool Fits = (Size += Line.size()) <= SizeLimit;
-  if (Fits && (IsPipe ? writeToPipe(File, Line) : writeAll(File, Line)))
+  const int Open = getDescriptor();
+  if (Fits && (IsPipe ? writeToPipe(Open, Line) : writeAll(Open, Line)))
     return;
   const int Cause = Fits ? errno : EFBIG;
   if (!IsOpen.exchange(false))

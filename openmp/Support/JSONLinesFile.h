@@ -11,6 +11,7 @@
 #ifndef OMPSYNC_SUPPORT_JSONLINESFILE_H
 #define OMPSYNC_SUPPORT_JSONLINESFILE_H
 
+#include "Support/Descriptor.h"
 #include "Support/JSON.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -27,10 +28,8 @@ public:
 
   JSONLinesFileTy() = default;
   JSONLinesFileTy(const JSONLinesFileTy &) = delete;
-  ~JSONLinesFileTy();
 
-  /// Creates or empties the file. Fails with `errc::device_or_resource_busy` if
-  /// another process is writing it.
+  /// As openOutput.
   std::error_code open(const std::string &Path);
 
   bool isOpen() const { return IsOpen.load(std::memory_order_relaxed); }
@@ -43,10 +42,13 @@ public:
   void write(StringRef Line);
 
 private:
-  std::string Name;
-  int File = -1;
+  /// Opens the file again if the program has closed it.
+  int getDescriptor();
+
+  std::string Name, AbsolutePath;
+  DescriptorTy File;
   std::atomic<bool> IsOpen{false};
-  bool IsPipe = false;
+  bool IsPipe = false, IsStream = false;
   /// Writing past `ulimit -f` would kill the program.
   uint64_t SizeLimit = UINT64_MAX;
   std::atomic<uint64_t> Size{0};

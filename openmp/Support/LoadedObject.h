@@ -57,15 +57,39 @@ public:
   template <typename VisitorTy> void forEachImport(VisitorTy Visit) const {
     const auto *Symbols = getTable<ElfW(Sym)>(DT_SYMTAB);
     const char *Names = getTable<char>(DT_STRTAB);
-    const int Tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    for (const auto &Tags : Tables) {
-      const auto *Entry = getTable<ElfW(Rela)>(Tags[0]);
-      for (size_t Left = getValue(Tags[1]) / sizeof(*Entry); Entry && Left;
-           --Left, ++Entry)
-        if (isSlot(ELF64_R_TYPE(Entry->r_info)))
-          Visit(Names + Symbols[ELF64_R_SYM(Entry->r_info)].st_name,
-                *at<uintptr_t>(Base + Entry->r_offset));
-    }
+    forEachRelocation([&](uint32_t Type, const ElfW(Rela) & Entry) {
+      if (Type == CallSlot || Type == AddressSlot)
+        Visit(Names + Symbols[ELF64_R_SYM(Entry.r_info)].st_name,
+              *at<uintptr_t>(Base + Entry.r_offset));
+    });
+  }
+
+  /// Whether it reaches thread-local storage at fixed offsets.
+  bool usesStaticTLS() const {
+    bool Uses = false;
+    forEachRelocation([&](uint32_t Type, const ElfW(Rela) &) {
+      Uses |= Type == ThreadOffsetSlot;
+    });
+    return Uses;
+  }
+
+  size_t getTLSSize() const {
+    size_t Size = 0;
+    forEachSegment([&](const ElfW(Phdr) & Segment) {
+      Size += Segment.p_type == PT_TLS ? Segment.p_memsz + Segment.p_align : 0;
+    });
+    return Size;
+  }
+
+  bool contains(const void *Address) const {
+    bool Contains = false;
+    forEachSegment([&](const ElfW(Phdr) & Segment) {
+      Contains |=
+          Segment.p_type == PT_LOAD &&
+          reinterpret_cast<uintptr_t>(Address) - Base - Segment.p_vaddr <
+              Segment.p_memsz;
+    });
+    return Contains;
   }
 
   /// Its definition of \p Name, or null.
@@ -113,14 +137,39 @@ private:
     return reinterpret_cast<Ty *>(Address); // NOLINT(performance-no-int-to-ptr)
   }
 
-  static bool isSlot(uint32_t Type) {
 #if defined(__x86_64__)
-    return Type == R_X86_64_JUMP_SLOT || Type == R_X86_64_GLOB_DAT;
+  static constexpr uint32_t CallSlot = R_X86_64_JUMP_SLOT,
+                            AddressSlot = R_X86_64_GLOB_DAT,
+                            ThreadOffsetSlot = R_X86_64_TPOFF64;
 #elif defined(__aarch64__)
-    return Type == R_AARCH64_JUMP_SLOT || Type == R_AARCH64_GLOB_DAT;
+  static constexpr uint32_t CallSlot = R_AARCH64_JUMP_SLOT,
+                            AddressSlot = R_AARCH64_GLOB_DAT,
+                            ThreadOffsetSlot = R_AARCH64_TLS_TPREL;
 #else
-    return false;
+  static constexpr uint32_t CallSlot = ~0U, AddressSlot = ~0U,
+                            ThreadOffsetSlot = ~0U;
 #endif
+
+  template <typename VisitorTy> void forEachRelocation(VisitorTy Visit) const {
+    auto VisitTable = [&](int Tag, int SizeTag, size_t First) {
+      const auto *Table = getTable<ElfW(Rela)>(Tag);
+      for (size_t I = First, Count = getValue(SizeTag) / sizeof(*Table);
+           Table && I < Count; ++I)
+        Visit(ELF64_R_TYPE(Table[I].r_info), Table[I]);
+    };
+    VisitTable(DT_JMPREL, DT_PLTRELSZ, 0);
+    // The many that need no symbol come first.
+    VisitTable(DT_RELA, DT_RELASZ, getValue(DT_RELACOUNT));
+  }
+
+  template <typename VisitorTy> void forEachSegment(VisitorTy Visit) const {
+    // A library starts with its ELF header.
+    const auto *Header = at<ElfW(Ehdr)>(Base);
+    const ElfW(Phdr) *Table =
+        Segments ? Segments : at<ElfW(Phdr)>(Base + Header->e_phoff);
+    for (size_t I = 0, Count = Segments ? NumSegments : Header->e_phnum;
+         I < Count; ++I)
+      Visit(Table[I]);
   }
 
   uintptr_t getValue(int Tag) const {
@@ -156,23 +205,18 @@ private:
   }
 
   int getProtection(uintptr_t Address, uintptr_t PageSize) const {
-    // A library starts with its ELF header.
-    const auto *Header = at<ElfW(Ehdr)>(Base);
-    const ElfW(Phdr) *Segment =
-        Segments ? Segments : at<ElfW(Phdr)>(Base + Header->e_phoff);
     int Protection = PROT_READ;
-    for (size_t Left = Segments ? NumSegments : Header->e_phnum; Left;
-         --Left, ++Segment) {
-      const uintptr_t Begin = Base + Segment->p_vaddr,
-                      End = Begin + Segment->p_memsz;
-      if (Segment->p_type == PT_GNU_RELRO && Address >= (Begin & -PageSize) &&
-          Address < (End & -PageSize))
-        return PROT_READ;
-      if (Segment->p_type == PT_LOAD && Address >= Begin && Address < End)
-        Protection |= (Segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                      (Segment->p_flags & PF_X ? PROT_EXEC : 0);
-    }
-    return Protection;
+    bool IsSealed = false;
+    forEachSegment([&](const ElfW(Phdr) & Segment) {
+      const uintptr_t Begin = Base + Segment.p_vaddr,
+                      End = Begin + Segment.p_memsz;
+      IsSealed |= Segment.p_type == PT_GNU_RELRO &&
+                  Address >= (Begin & -PageSize) && Address < (End & -PageSize);
+      if (Segment.p_type == PT_LOAD && Address >= Begin && Address < End)
+        Protection |= (Segment.p_flags & PF_W ? PROT_WRITE : 0) |
+                      (Segment.p_flags & PF_X ? PROT_EXEC : 0);
+    });
+    return IsSealed ? PROT_READ : Protection;
   }
 
   uintptr_t Base;

@@ -20,9 +20,10 @@
 namespace llvm::omp::target::force_sync {
 
 static std::optional<int> findRank() {
-  // Slurm's comes last: under mpirun in a job it numbers the node's daemon.
-  for (const char *Name :
-       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+  // An MPI's own launcher comes before a batch system's, whose variables then
+  // number the node's daemon. It sets PMIX_RANK too.
+  for (const char *Name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                           "PALS_RANKID", "FLUX_TASK_RANK", "SLURM_PROCID"}) {
     int Rank;
     if (!StringRef(getenv(Name)).getAsInteger(10, Rank) && Rank >= 0)
       return Rank;

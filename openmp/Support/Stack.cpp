@@ -17,6 +17,7 @@ namespace llvm::omp::target::force_sync {
 
 void StackTy::capture(bool IsInSignalHandler) {
   Size = 0;
+  NumLeft = IsInSignalHandler ? MaxFramesInSignal : MaxFrames;
   IsBeforeSignalFrame = IsInSignalHandler;
   auto Visit = [](_Unwind_Context *Context, void *Data) {
     auto &Stack = *static_cast<StackTy *>(Data);
@@ -24,14 +25,24 @@ void StackTy::capture(bool IsInSignalHandler) {
     const uintptr_t Pc = _Unwind_GetIPInfo(Context, &WasInterrupted);
     if (WasInterrupted)
       Stack.IsBeforeSignalFrame = false;
-    const uintptr_t Within = WasInterrupted ? Pc : Pc - 1;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const auto *Instruction = reinterpret_cast<const void *>(Within);
     if (!Stack.IsBeforeSignalFrame && (Pc || WasInterrupted))
-      Stack.Frames[Stack.Size++] = Instruction;
-    return Stack.Size < MaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+      Stack.add(WasInterrupted ? Pc : Pc - 1, _Unwind_GetCFA(Context));
+    return --Stack.NumLeft ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(Visit, this);
+}
+
+void StackTy::add(uintptr_t Instruction, uintptr_t StackPointer) {
+  if (Size == MaxFrames) {
+    constexpr size_t Middle = MaxFrames * 3 / 4;
+    std::copy(Frames + Middle + 1, Frames + Size, Frames + Middle);
+    std::copy(StackPointers + Middle + 1, StackPointers + Size,
+              StackPointers + Middle);
+    --Size;
+  }
+  StackPointers[Size] = StackPointer;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  Frames[Size++] = reinterpret_cast<const void *>(Instruction);
 }
 
 std::pair<uintptr_t, uintptr_t> getStackBounds() {

@@ -26,10 +26,19 @@ public:
   /// Each address lies within its instruction, so that a call has its own line.
   ArrayRef<const void *> getFrames() const { return {Frames, Size}; }
 
+  /// For each frame, the stack pointer that it had when it made its call.
+  ArrayRef<uintptr_t> getStackPointers() const { return {StackPointers, Size}; }
+
 private:
-  static constexpr size_t MaxFrames = 96;
+  /// Of a stack that has overflowed, both ends are kept: the outer one says
+  /// whose it is.
+  static constexpr size_t MaxFrames = 96, MaxFramesInSignal = 1 << 20;
+
+  void add(uintptr_t Instruction, uintptr_t StackPointer);
+
   const void *Frames[MaxFrames] = {};
-  size_t Size = 0;
+  uintptr_t StackPointers[MaxFrames] = {};
+  size_t Size = 0, NumLeft = 0;
   bool IsBeforeSignalFrame = false;
 };
 

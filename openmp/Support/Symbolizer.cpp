@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Symbolizer.h"
+#include "Support/Detached.h"
 #include "Support/Text.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -16,12 +17,9 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
-#include <csignal>
-#include <fcntl.h>
 #include <link.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace llvm::omp::target::force_sync {
@@ -77,34 +75,14 @@ bool SymbolizerTy::start() {
   char *const Arguments[] = {Program.data(), nullptr};
   // No more than this: with DEBUGINFOD_URLS it would go to the network.
   char *const Environment[] = {LibraryPathSetting.data(), nullptr};
-  // Unlike fork this runs no handlers and copies no memory, and unlike
-  // posix_spawn's file actions it allocates none.
-  // NOLINTBEGIN(clang-analyzer-*,bugprone-unsafe-functions)
-  pid_t Pid = vfork();
-  if (Pid == 0) {
-    int End = fcntl(Ends[1], F_DUPFD, STDERR_FILENO + 1);
-    dup2(End, STDIN_FILENO);
-    dup2(End, STDOUT_FILENO);
-    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-    execve(Arguments[0], Arguments, Environment);
-    _exit(127);
-  }
-  // NOLINTEND(clang-analyzer-*,bugprone-unsafe-functions)
+  const bool HasStarted = startDetached(Arguments, Environment, Ends[1]);
   close(Ends[1]);
-  Socket = Ends[0];
-  Child = Pid;
-  return Child > 0;
+  Connection.reset(Ends[0]);
+  return HasStarted;
 }
 
 void SymbolizerTy::stop() {
-  if (Socket >= 0)
-    close(Socket);
-  // The program's own SIGCHLD handler may have reaped the child already.
-  if (Child > 0 && waitpid(Child, nullptr, WNOHANG) == 0) {
-    kill(Child, SIGKILL);
-    sys::RetryAfterSignal(-1, waitpid, Child, nullptr, 0);
-  }
-  Socket = Child = -1;
+  Connection.reset();
   HasFailed = false;
 }
 
@@ -114,8 +92,9 @@ StringRef SymbolizerTy::ask(CodeAddressTy Address) {
       Address.Module.contains('\n'))
     return {};
   HasFailed = true;
-  if (Socket < 0 && !start())
+  if (Connection.get() < 0 && !start())
     return {};
+  const int Socket = Connection.get();
   FixedStream<32> Tail;
   (Tail << Quote << " 0x").write_hex(Address.Offset) << '\n';
   for (StringRef Part : {StringRef(&Quote, 1), Address.Module, Tail.str()})
@@ -127,7 +106,8 @@ StringRef SymbolizerTy::ask(CodeAddressTy Address) {
     pollfd Readable{Socket, POLLIN, 0};
     if (sys::RetryAfterSignal(-1, poll, &Readable, 1, AnswerTimeoutMs) <= 0)
       return {};
-    ssize_t Count = read(Socket, Answer + Size, sizeof(Answer) - Size);
+    ssize_t Count = sys::RetryAfterSignal(-1, read, Socket, Answer + Size,
+                                          sizeof(Answer) - Size);
     if (Count <= 0)
       return {};
     Size += Count;

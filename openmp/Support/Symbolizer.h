@@ -13,6 +13,7 @@
 #ifndef OMPSYNC_SUPPORT_SYMBOLIZER_H
 #define OMPSYNC_SUPPORT_SYMBOLIZER_H
 
+#include "Support/Descriptor.h"
 #include "Support/Location.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -39,7 +40,6 @@ class SymbolizerTy {
 public:
   explicit SymbolizerTy(std::string Program);
   SymbolizerTy(const SymbolizerTy &) = delete;
-  ~SymbolizerTy() { stop(); }
 
   bool isAvailable() const { return !Program.empty(); }
 
@@ -51,7 +51,11 @@ public:
   /// The innermost frame at \p Address.
   LocationTy locate(CodeAddressTy Address);
 
-  /// Ends the child. A later query starts another.
+  /// Whether it has stopped answering.
+  bool hasFailed() const { return HasFailed; }
+
+  /// Ends the conversation, and so the symbolizer. A later query starts
+  /// another.
   void stop();
 
 private:
@@ -60,8 +64,7 @@ private:
 
   std::string Program;
   std::string LibraryPathSetting;
-  int Socket = -1;
-  int Child = -1;
+  DescriptorTy Connection;
   bool HasFailed = false;
   char Answer[32768];
 };

@@ -14,6 +14,7 @@
 #include "llvm/Support/ConvertUTF.h"
 
 #include <cerrno>
+#include <poll.h>
 #include <unistd.h>
 
 namespace llvm::omp::target::force_sync {
@@ -70,6 +71,12 @@ raw_ostream &operator<<(raw_ostream &OS, ByteCount Value) {
   return OS << ' ' << *Prefix << "iB";
 }
 
+std::string describeSize(uint64_t Bytes) {
+  std::string Text;
+  raw_string_ostream(Text) << ByteCount{Bytes};
+  return Text;
+}
+
 raw_ostream &startMessage(raw_ostream &OS) {
   return OS << "==" << getpid() << "== force-sync: ";
 }
@@ -77,7 +84,10 @@ raw_ostream &startMessage(raw_ostream &OS) {
 bool writeAll(int File, StringRef Text) {
   while (!Text.empty()) {
     ssize_t Written = write(File, Text.data(), Text.size());
-    if (Written < 0 && errno != EINTR)
+    // Whoever shares a pipe may have made it non-blocking.
+    if (pollfd Room{File, POLLOUT, 0}; Written < 0 && errno == EAGAIN)
+      poll(&Room, 1, -1);
+    else if (Written < 0 && errno != EINTR)
       return false;
     Text = Text.drop_front(std::max<ssize_t>(Written, 0));
   }

@@ -65,6 +65,7 @@ struct ByteCount {
   uint64_t Bytes;
 };
 raw_ostream &operator<<(raw_ostream &OS, ByteCount Value);
+std::string describeSize(uint64_t Bytes);
 
 /// Prints "==pid== force-sync: ", which starts each of our messages.
 raw_ostream &startMessage(raw_ostream &OS);

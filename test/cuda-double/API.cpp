@@ -81,7 +81,7 @@ static int give(const char *Name, Ty *Out, ValueTy Value) {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-RETURNS(cuInit, Success)
+RETURNS(cuInit, getSetting("CUDA_DOUBLE_INIT", Success))
 RETURNS(cuCtxSetCurrent, Success)
 RETURNS(cuCtxSetLimit, Success)
 RETURNS(cuCtxEnablePeerAccess, Success)
@@ -104,7 +104,9 @@ RETURNS(cuMemCreate, NotSupported)
 RETURNS(cuMemSetAccess, NotSupported)
 RETURNS(cuMemGetAllocationGranularity, NotSupported)
 
-int cuDriverGetVersion(int *Version) { return give(__func__, Version, 13000); }
+int cuDriverGetVersion(int *Version) {
+  return give(__func__, Version, getSetting("CUDA_DOUBLE_VERSION", 13000));
+}
 int cuDeviceGetCount(int *Count) {
   return give(__func__, Count, getSetting("CUDA_DOUBLE_DEVICES", 1));
 }
@@ -151,6 +153,8 @@ int cuDeviceGetAttribute(int *Value, int Attribute, int) {
 int cuGetErrorString(int Result, const char **Text) {
   const std::map<int, const char *> Known{
       {InvalidValue, "invalid argument"},
+      {DriverMismatch,
+       "system has unsupported display driver / cuda driver combination"},
       {OutOfMemory, "out of memory"},
       {IllegalAddress, "an illegal memory access was encountered"}};
   *Text = Known.count(Result) ? Known.at(Result) : "unknown error";
@@ -199,7 +203,17 @@ int cuMemcpyHtoDAsync_v2(void *To, const char *From, size_t Size,
 
 int cuMemcpyDtoHAsync_v2(void *To, const void *From, size_t Size,
                          StreamTy *Stream) {
-  return copyLater(__func__, "download", To, From, Size, Stream);
+  if (const int Result =
+          copyLater(__func__, "download", To, From, Size, Stream))
+    return Result;
+  // Only a download to memory that the driver has pinned returns before its end.
+  CallTy Call(nullptr);
+  if (Call->isAllocated(To))
+    return Success;
+  const ResultTy Result = Call->synchronize(*Stream);
+  // A one-shot error is a wait's to return.
+  Stream->Error = Result == IllegalAddress ? Success : Result;
+  return Result == IllegalAddress ? Result : Success;
 }
 
 int cuMemcpyDtoDAsync_v2(void *To, const void *From, size_t Size,

@@ -25,7 +25,16 @@ DriverTy &DriverTy::get() {
 
 DriverTy::CallTy::CallTy(const char *Name, const StreamTy *Stream)
     : Lock(get().Mutex) {
-  get().log(Name + (Stream ? " stream " + std::to_string(Stream->Id) : ""));
+  if (Name)
+    get().log(Name + (Stream ? " stream " + std::to_string(Stream->Id) : ""));
+}
+
+bool DriverTy::isAllocated(const void *Pointer) const {
+  const auto Address = reinterpret_cast<uintptr_t>(Pointer);
+  auto Next = Allocations.upper_bound(Address);
+  return Next != Allocations.begin() &&
+         Address - std::prev(Next)->first <
+             std::prev(Next)->second.Bytes.size();
 }
 
 void DriverTy::log(const std::string &Line) const {

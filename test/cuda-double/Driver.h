@@ -30,6 +30,7 @@ enum ResultTy : uint16_t {
   NotReady = 600,
   IllegalAddress = 700,
   NotSupported = 801,
+  DriverMismatch = 803,
 };
 
 struct StreamTy {
@@ -49,7 +50,7 @@ struct EventTy {
 
 class DriverTy {
 public:
-  /// Holds the driver's lock for one call, and logs the call.
+  /// Holds the driver's lock for one call, and logs the call if it has a name.
   class CallTy {
   public:
     explicit CallTy(const char *Name, const StreamTy *Stream = nullptr);
@@ -72,6 +73,7 @@ public:
   void *allocate(size_t Size);
   ResultTy free(void *Pointer);
   size_t countAllocations() const;
+  bool isAllocated(const void *Pointer) const;
 
   /// Whether \p Word points into freed memory, or at memory that does.
   bool reachesFreedMemory(uintptr_t Word, bool FollowPointers = true) const;

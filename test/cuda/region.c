@@ -12,6 +12,7 @@
 // OFF-COUNT-3: cuMemcpyHtoDAsync
 // OFF: cuLaunchKernel
 // OFF: cuMemcpyDtoHAsync
+// OFF: ran download
 // OFF: cuStreamSynchronize
 // OFF-COUNT-4: cuMemFree
 //
@@ -27,6 +28,7 @@
 // ON: ran launch
 // ON-COUNT-2: cuMemFree
 // ON: cuMemcpyDtoHAsync
+// ON-NEXT: ran download
 // ON-NEXT: cuStreamSynchronize
 // ON: cuStreamSynchronize
 // ON-COUNT-2: cuMemFree
@@ -46,6 +48,13 @@
 // the old layout.
 // RUN: env LD_LIBRARY_PATH=%{stock}:%{double} CUDA_DOUBLE_LOG=1 ./old 2> stock
 // RUN: diff stock off
+//
+// A driver that cannot start, one that is too old, and the toolkit's stub.
+// RUN: exits SIGABRT %double CUDA_DOUBLE_INIT=803 ./new 2>&1 | grep 'Found 1 image(s): (sm_90)'
+// RUN: exits 1 %double CUDA_DOUBLE_INIT=803 omp-sync doctor | grep 'problem  cuInit of .* error 803: system has unsupported'
+// RUN: exits 1 %double CUDA_DOUBLE_VERSION=12040 omp-sync doctor ./new | grep 'needs driver 580 or later; this one runs CUDA 12.4'
+// RUN: %double CUDA_DOUBLE_VERSION=12040 omp-sync doctor ./old
+// RUN: exits 1 %double CUDA_DOUBLE_INIT=34 omp-sync doctor | grep "is the CUDA toolkit's stub"
 //
 // A program that falls back to the host is told so.
 // RUN: env OMP_TARGET_OFFLOAD=default %double CUDA_DOUBLE_SM=80 %on ./app 2>&1 | FileCheck %s --check-prefix=FALLBACK

@@ -17,7 +17,7 @@
 // RUN: try dddpp %FS_SITES=$PWD/src/pick.c:$FIRST:1
 // RUN: try pdppp %FS_SITES=pick.c:$FIRST %FS_KINDS=kernel
 // RUN: try pppdd %FS_SITES=pick.c:$SECOND,pick.c:$CALL
-// RUN: test ! -s errors
+// RUN: not grep force-sync errors
 //
 // RUN: try ppppp %FS_SITES=ick.c,other/pick.c,pick.c:$FIRST:2
 // RUN: FileCheck %s --check-prefix=UNMATCHED < errors
@@ -26,7 +26,7 @@
 // UNMATCHED-NEXT: 'pick.c:{{[0-9]+}}:2' in
 //
 // RUN: printf '\xef\xbb\xbf# mine\r\n\r\n  ./src/pick.c:%%s:1:  # why\r\npick.c:%%s' $SECOND $CALL > list
-// RUN: try pppdd %FS_SITES=@list && test ! -s errors
+// RUN: try pppdd %FS_SITES=@list && not grep force-sync errors
 // RUN: echo '# nothing' > blank && try ppppp %FS_SITES=@blank && grep 'is empty, so nothing is waited for' errors
 //
 // A list that cannot be used is named, and every site is then selected.

@@ -78,11 +78,11 @@ TEST_F(Reports, DeviceFaultWithNothingInFlight) {
             "device fault with no operation in flight\n");
 }
 
-TEST_F(Reports, WorkOnAnotherDeviceCastsNoDoubt) {
+TEST_F(Reports, WorkOnAnotherDeviceCastsDoubtOnAnError) {
   startKernel(";a.c;f;7;1;;", 1);
   ThreadTy &Thread = startKernel(";b.c;g;9;1;;");
   EXPECT_EQ(summarize([&] { Blame.reportError(Thread, "bad"); }),
-            "kernel failed at b.c:9 on device 0\n");
+            "failure detected after kernel at b.c:9 on device 0\n");
 }
 
 TEST_F(Reports, ErrorIsNewAgainAfterASuccess) {
@@ -90,7 +90,7 @@ TEST_F(Reports, ErrorIsNewAgainAfterASuccess) {
   auto Fail = [&] { Blame.reportError(Thread, "in call: bad"); };
   EXPECT_NE(summarize(Fail), "");
   EXPECT_EQ(summarize(Fail), "");
-  Blame.noteSuccess(0);
+  Blame.noteSuccess();
   EXPECT_NE(summarize(Fail), "");
 }
 
@@ -117,4 +117,22 @@ TEST_F(Reports, WatchdogReportsEachOperationOnce) {
   Thread.Current.store(Thread.Current.load());
   EXPECT_EQ(Scan(60), "");
   EXPECT_EQ(Scan(500), "kernel timed out after 60 s at a.c:7 on device 0\n");
+}
+
+TEST_F(Reports, WatchdogNamesTheOldestAndListsTheRest) {
+  WatchdogTy Watchdog(Threads, Blame, /*TimeoutSeconds=*/10,
+                      /*MayInterrupt=*/false);
+  startKernel(";a.c;f;7;1;;");
+  Watchdog.scan();
+  Watchdog.scan();
+  startKernel(";b.c;g;9;1;;");
+  startKernel(";c.c;h;3;1;;", 1);
+  EXPECT_EQ(summarize([&] {
+              for (int Count = 0; Count < 50; ++Count)
+                Watchdog.scan();
+            }),
+            "kernel timed out after 10 s at a.c:7 on device 0\n"
+            "kernel timed out after 10 s at c.c:3 on device 1\n");
+  EXPECT_TRUE(StringRef(Text).contains(
+      "also stuck: #2  kernel at b.c:9, perhaps behind #1  kernel at a.c:7\n"));
 }

@@ -55,15 +55,10 @@ static Error checkUsage(const WordsTy &Command) {
   if (MaxDelay > rt::OptionsTy::MaxDelayMs)
     return createStringError("--max-delay can be at most " +
                              Twine(rt::OptionsTy::MaxDelayMs));
-  // Now, and not after an hour's search.
-  const std::string Parent = sys::path::parent_path(JSONPath).str();
-  if (sys::fs::is_directory(JSONPath))
-    return fileError("write", JSONPath,
-                     make_error_code(std::errc::is_a_directory));
-  if (!JSONPath.empty() && !sys::fs::exists(JSONPath) && Parent != WorkFolder)
-    if (std::error_code Failure = sys::fs::access(Parent.empty() ? "." : Parent,
-                                                  sys::fs::AccessMode::Write))
-      return fileError("write", JSONPath, Failure);
+  // Now, and not after an hour's search. The work folder is yet to be made.
+  if (!JSONPath.empty() && (WorkFolder.empty() || sys::fs::exists(WorkFolder) ||
+                            sys::path::parent_path(JSONPath) != WorkFolder))
+    return chooseJSONOutput(JSONPath).moveInto(JSONPath.getValue());
   return Error::success();
 }
 

@@ -165,10 +165,11 @@ Error JournalTy::record(const RunRecordTy &Run) {
 }
 
 void JournalTy::removeScratch() const {
-  (void)sys::fs::remove_directories(getPath("census"));
   for (const std::string &Path : listFolder(AbsoluteFolder))
-    if (sys::path::filename(Path).starts_with("current."))
-      (void)sys::fs::remove(Path);
+    if (sys::path::filename(Path).starts_with("current.") ||
+        sys::path::filename(Path) == "census")
+      (void)(sys::fs::is_directory(Path) ? sys::fs::remove_directories(Path)
+                                         : sys::fs::remove(Path));
 }
 
 void JournalTy::removeIfUnused() const {

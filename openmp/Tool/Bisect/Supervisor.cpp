@@ -9,9 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tool/Bisect/Supervisor.h"
+#include "Support/ScopeExit.h"
 #include "Tool/Common/Files.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
 
 #include <chrono>
@@ -107,7 +107,7 @@ void SupervisorTy::takeSignals() {
 
 Expected<int> SupervisorTy::start(const JobTy &Job) {
   std::vector<int> Streams;
-  auto Close = make_scope_exit([&] { for_each(Streams, close); });
+  auto Close = rt::atScopeExit([&] { for_each(Streams, close); });
   auto Open = [](const std::string &Path, int Flags) -> Expected<int> {
     const int File = open(Path.c_str(), Flags | O_CLOEXEC, 0666);
     if (File < 0)
@@ -143,7 +143,7 @@ Expected<EndingTy> SupervisorTy::run(const JobTy &Job,
   Expected<int> Child = start(Job);
   if (!Child)
     return Child.takeError();
-  auto CleanUp = make_scope_exit([&] {
+  auto CleanUp = rt::atScopeExit([&] {
     if (Job.Input)
       Job.Input->endRun();
     endDescendants(*Child);

@@ -18,6 +18,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 
 namespace ompsync {
@@ -39,7 +40,10 @@ static std::string describeTime(double Seconds) {
 }
 
 Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
-  const std::string Census = Journal.getPath("census");
+  CensusPath =
+      Journal.getPath("current." + utohexstr(sys::Process::GetRandomNumber()));
+  ListPath = CensusPath + ".sites";
+  const std::string &Census = CensusPath;
   Journal.removeScratch();
   if (std::error_code Failure = sys::fs::create_directory(Census))
     return fileError("make", Census, Failure);
@@ -75,7 +79,6 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   for (auto [Number, Site] : enumerate(Journal.getSites()))
     if (!binary_search(Trial.Deferred, Number))
       List += Site.Selector + "\n";
-  const std::string ListPath = Journal.getPath("current.sites");
   if (Error Err = writeFile(ListPath, List.empty() ? "none\n" : List))
     return std::move(Err);
   Set(OptionIdTy::Sites, "@" + ListPath);
@@ -85,15 +88,13 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
 bool TrialsTy::isOverdue(double Seconds) const {
   // Nothing says yet how long a run takes, so go by the runtime's watchdog.
   if (Timeout == 0 && NumRuns == 0)
-    return rt::CensusTy::read(Journal.getPath("census")).HasTimeout;
+    return rt::CensusTy::read(CensusPath).HasTimeout;
   const double Limit = Timeout > 0 ? Timeout : 10 * FirstSeconds + 10;
   // Our own delays are no sign of a hang.
   return Seconds > Limit &&
-         Seconds >
-             Limit +
-                 static_cast<double>(
-                     rt::CensusTy::read(Journal.getPath("census")).DelayMs) /
-                     1000;
+         Seconds > Limit + static_cast<double>(
+                               rt::CensusTy::read(CensusPath).DelayMs) /
+                               1000;
 }
 
 Error TrialsTy::takeCensus(const JobTy &Job, rt::CensusTy Census) {
@@ -119,6 +120,7 @@ Error TrialsTy::takeCensus(const JobTy &Job, rt::CensusTy Census) {
 
 /// Keeps the run's output as NAME.*, with the command that repeats it.
 Error TrialsTy::keep(const TrialTy &Trial, StringRef Name) {
+  (void)sys::fs::rename(ListPath, Journal.getPath("current.sites"));
   for (const char *Suffix : {".stdout", ".stderr", ".sites", ".report"}) {
     (void)sys::fs::remove(Journal.getPath(Name + Suffix));
     (void)sys::fs::rename(Journal.getPath(Twine("current") + Suffix),
@@ -151,7 +153,7 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
       Supervisor.run(*Job, [&](double Seconds) { return isOverdue(Seconds); });
   if (!Ending)
     return Ending.takeError();
-  rt::CensusTy Census = rt::CensusTy::read(Journal.getPath("census"));
+  rt::CensusTy Census = rt::CensusTy::read(CensusPath);
   // A stock libomp can crash when it is handed a task while a deferred host
   // kernel has a team. Any wait makes that rarer, and none is missing.
   if (Census.HasLibompCrash && !Trial.Deferred.empty()) {

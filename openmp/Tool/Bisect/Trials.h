@@ -48,6 +48,9 @@ private:
   JournalTy &Journal;
   SupervisorTy &Supervisor;
   StdinReplayTy Input;
+  /// Of the run in progress. Each run has new names, since over NFS another
+  /// node may still see what an old one stood for.
+  std::string CensusPath, ListPath;
   unsigned NumRuns = 0;
   double FirstSeconds = 0, TotalSeconds = 0;
   std::string LastFailure;

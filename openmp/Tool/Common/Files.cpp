@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tool/Common/Files.h"
+#include "Formats/Log.h"
 #include "Tool/Common/Console.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -27,35 +28,25 @@ Error fileError(StringRef Verb, StringRef Path, std::error_code Cause) {
                            Cause.message());
 }
 
-Error writeFile(StringRef Path, function_ref<Error(raw_ostream &)> Write) {
-  // A link, a pipe or a device, such as /dev/stdout, must not be replaced.
-  sys::fs::file_status Status;
-  const bool IsInPlace =
-      Path == "-" || (!sys::fs::status(Path, Status, /*follow=*/false) &&
-                      !sys::fs::is_regular_file(Status));
-  const std::string Partial = (Path + (IsInPlace ? "" : ".partial")).str();
-  std::error_code Failure;
-  raw_fd_ostream OS(Partial, Failure);
-  if (Failure)
-    return fileError("write", Path, Failure);
-  Error Err = Write(OS);
-  OS.flush();
-  Failure = OS.error();
-  OS.clear_error();
-  if (!IsInPlace && !Err && !Failure)
-    Failure = sys::fs::rename(Partial, Path);
-  if (!IsInPlace)
-    (void)sys::fs::remove(Partial);
-  if (Err)
-    return Err;
-  return Failure ? fileError("write", Path, Failure) : Error::success();
-}
-
 Error writeFile(StringRef Path, StringRef Text) {
-  return writeFile(Path, [&](raw_ostream &OS) {
+  return rt::writeOutput(Path.str(), [&](raw_ostream &OS) {
     OS << Text;
     return Error::success();
   });
+}
+
+Expected<std::string> chooseJSONOutput(const std::string &Path) {
+  const std::string Choice = rt::chooseOutput(Path, [&](StringRef Start) {
+    return !rt::startsLog(Start) &&
+           (Start.starts_with("{") || sys::path::extension(Path) == ".json");
+  });
+  if (std::error_code Failure = rt::checkOutput(Choice))
+    return fileError("write", Choice, Failure);
+  if (Choice != Path)
+    printWarning(quote(Path) +
+                 " holds something else, and is left as it is; writing to " +
+                 quote(Choice));
+  return Choice;
 }
 
 } // namespace ompsync

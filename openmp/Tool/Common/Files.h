@@ -13,6 +13,7 @@
 
 #include "Support/Files.h"
 #include "Support/JSON.h"
+#include "Support/Output.h"
 #include "Tool/Common/Command.h"
 
 namespace ompsync {
@@ -25,8 +26,11 @@ using rt::readFile;
 std::string joinPath(StringRef Folder, const Twine &Name);
 
 /// Replaces the file whole or not at all.
-Error writeFile(StringRef Path, function_ref<Error(raw_ostream &)> Write);
 Error writeFile(StringRef Path, StringRef Text);
+
+/// Where to write the JSON that the user wants at \p Path: there, unless that
+/// is a log or no JSON file. It fails now if writing would later.
+Expected<std::string> chooseJSONOutput(const std::string &Path);
 
 /// "cannot VERB PATH: CAUSE"
 Error fileError(StringRef Verb, StringRef Path, std::error_code Cause);

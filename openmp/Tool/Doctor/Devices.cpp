@@ -85,37 +85,51 @@ int countDevices(const std::string &Runtime, const ImageTy &Image) {
   return Count;
 }
 
-static WordsTy listCUDADevices(const char *LibraryName) {
-  const std::string Answer = inChild([&] {
-    constexpr int MajorAttribute = 75, MinorAttribute = 76;
-    void *Library = dlopen(LibraryName, RTLD_NOW);
-    int Count = 0;
-    if (!Library || call(Library, "cuInit", 0) ||
-        call(Library, "cuDeviceGetCount", &Count))
-      return;
-    for (int Number = 0; Number < Count; ++Number) {
-      int Device = 0, Major = 0, Minor = 0;
-      char Name[256] = "";
-      call(Library, "cuDeviceGet", &Device, Number);
-      call(Library, "cuDeviceGetName", Name, static_cast<int>(sizeof(Name) - 1),
-           Device);
-      call(Library, "cuDeviceGetAttribute", &Major, MajorAttribute, Device);
-      call(Library, "cuDeviceGetAttribute", &Minor, MinorAttribute, Device);
-      rt::writeAll(STDOUT_FILENO, formatv("{0} (sm_{1}{2})\n",
-                                          rt::printable(Name), Major, Minor)
-                                      .str());
-    }
-  });
-  SmallVector<StringRef> Lines;
-  SplitString(Answer, Lines, "\n");
-  return {Lines.begin(), Lines.end()};
+/// Writes a line for each field of CUDADriverTy, and then one for each device.
+static void describeCUDADriver(const char *LibraryName) {
+  constexpr int MajorAttribute = 75, MinorAttribute = 76;
+  void *Library = dlopen(LibraryName, RTLD_NOW);
+  Dl_info Info;
+  if (!Library || !dladdr(dlsym(Library, "cuInit"), &Info))
+    return;
+  int Version = 0, Count = 0;
+  const char *ErrorText = nullptr;
+  const int Error = call(Library, "cuInit", 0);
+  call(Library, "cuDriverGetVersion", &Version);
+  call(Library, "cuGetErrorString", Error, &ErrorText);
+  rt::writeAll(STDOUT_FILENO,
+               formatv("{0}\n{1}\n{2}\n{3}\n", rt::printable(Info.dli_fname),
+                       Version, Error, rt::printable(ErrorText))
+                   .str());
+  if (Error || call(Library, "cuDeviceGetCount", &Count))
+    return;
+  for (int Number = 0; Number < Count; ++Number) {
+    int Device = 0, Major = 0, Minor = 0;
+    char Name[256] = "";
+    call(Library, "cuDeviceGet", &Device, Number);
+    call(Library, "cuDeviceGetName", Name, static_cast<int>(sizeof(Name) - 1),
+         Device);
+    call(Library, "cuDeviceGetAttribute", &Major, MajorAttribute, Device);
+    call(Library, "cuDeviceGetAttribute", &Minor, MinorAttribute, Device);
+    rt::writeAll(
+        STDOUT_FILENO,
+        formatv("{0} (sm_{1}{2})\n", rt::printable(Name), Major, Minor).str());
+  }
 }
 
-CUDADriverTy askCUDADriver() {
-  if (WordsTy Devices = listCUDADevices("libcuda.so"); !Devices.empty())
-    return {Devices, false};
-  WordsTy Devices = listCUDADevices("libcuda.so.1");
-  return {Devices, !Devices.empty()};
+CUDADriverTy askCUDADriver(const char *LibraryName) {
+  const std::string Answer = inChild([&] { describeCUDADriver(LibraryName); });
+  SmallVector<StringRef> Lines;
+  StringRef(Answer).split(Lines, '\n');
+  CUDADriverTy Driver;
+  if (Lines.size() < 5)
+    return Driver;
+  Driver.Path = Lines[0];
+  to_integer(Lines[1], Driver.Version);
+  to_integer(Lines[2], Driver.Error);
+  Driver.ErrorText = Lines[3];
+  Driver.Devices = WordsTy(Lines.begin() + 4, Lines.end() - 1);
+  return Driver;
 }
 
 std::string captureOutput(const WordsTy &Command) {

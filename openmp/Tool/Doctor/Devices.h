@@ -20,12 +20,19 @@ namespace ompsync {
 int countDevices(const std::string &Runtime, const ImageTy &Image);
 
 struct CUDADriverTy {
+  static constexpr int StubError = 34, NoDeviceError = 100;
+
+  /// Empty if there is none of that name.
+  std::string Path;
+  /// The latest CUDA that it runs, such as 13000.
+  int Version = 0;
+  /// What cuInit returned, and the driver's words for that.
+  int Error = 0;
+  std::string ErrorText;
   /// Each as "name (sm_90)".
   WordsTy Devices;
-  /// Whether there is a libcuda.so.1 but no libcuda.so, which the plugin opens.
-  bool LacksPlainName = false;
 };
-CUDADriverTy askCUDADriver();
+CUDADriverTy askCUDADriver(const char *LibraryName);
 
 /// What \p Command prints on stdout; empty if it cannot be run.
 std::string captureOutput(const WordsTy &Command);

@@ -39,6 +39,7 @@ private:
   using LibrariesTy = std::map<std::string, std::string>;
 
   std::optional<std::string> chooseRuntime(const LibrariesTy &Libraries);
+  void checkCUDADriver();
   void checkOwnRuntime(const LibrariesTy &Libraries);
   void checkImage(const ImageTy &Image, const std::string &Runtime,
                   const std::string &Plain);
@@ -62,9 +63,35 @@ private:
   }
 
   const std::string Folder, Ours;
+  CUDADriverTy CUDA;
   bool HasFoundProblem = false, HasFittingImage = false;
 };
 } // namespace
+
+void DoctorTy::checkCUDADriver() {
+  const CUDADriverTy Plain = askCUDADriver("libcuda.so");
+  const bool IsStub = Plain.Error == CUDADriverTy::StubError;
+  CUDA = Plain.Path.empty() || IsStub ? askCUDADriver("libcuda.so.1") : Plain;
+  if (IsStub)
+    problem(quote(Plain.Path) + " is the CUDA toolkit's stub, and no driver",
+            "take its folder off LD_LIBRARY_PATH");
+  for (const std::string &Device : CUDA.Devices)
+    ok("NVIDIA device: " + Device);
+  if (Plain.Path.empty() && !CUDA.Devices.empty())
+    problem(
+        "the driver is there as libcuda.so.1, but the runtime opens libcuda.so",
+        "link that name to it, in a folder on LD_LIBRARY_PATH");
+  if (!CUDA.Error || CUDA.Error == CUDADriverTy::StubError)
+    return;
+  const std::string Failure =
+      "cuInit of " + quote(CUDA.Path) + " fails with error " +
+      std::to_string(CUDA.Error) + ": " + CUDA.ErrorText;
+  if (CUDA.Error == CUDADriverTy::NoDeviceError)
+    note(Failure);
+  else
+    problem(Failure, "see that nvidia-smi works; programs of CUDA 13 need "
+                     "driver 580 or later");
+}
 
 void DoctorTy::checkMachine() {
   const bool HasPatched = hasPatchedRuntime(Folder);
@@ -85,13 +112,7 @@ void DoctorTy::checkMachine() {
 
   ok("host devices are there for programs built with "
      "-fopenmp-targets=" LLVM_HOST_TRIPLE);
-  const CUDADriverTy CUDA = askCUDADriver();
-  for (const std::string &Device : CUDA.Devices)
-    ok("NVIDIA device: " + Device);
-  if (CUDA.LacksPlainName)
-    problem(
-        "the driver is there as libcuda.so.1, but the runtime opens libcuda.so",
-        "link that name to it, in a folder on LD_LIBRARY_PATH");
+  checkCUDADriver();
   const std::string AMD =
       sys::fs::exists("/dev/kfd")
           ? captureOutput({FORCE_SYNC_LLVM_TOOLS "/amdgpu-arch"})
@@ -184,6 +205,16 @@ void DoctorTy::checkImage(const ImageTy &Image, const std::string &Runtime,
   const std::string Name =
       "its image for " +
       rt::printable(StringRef(Image.Triple + " " + Image.Architecture).trim());
+  // The ABI version of an ELF file is its ninth byte.
+  if (StringRef(Image.Triple).starts_with("nvptx") &&
+      StringRef(Image.Bytes).starts_with("\177ELF") && Image.Bytes.size() > 8 &&
+      Image.Bytes[8] >= 8 && CUDA.Version > 0 && CUDA.Version < 13000)
+    problem(Name +
+                " is in the form of CUDA 13, which needs driver 580 or later; "
+                "this one runs CUDA " +
+                Twine(CUDA.Version / 1000) + "." +
+                Twine(CUDA.Version % 1000 / 10),
+            "update the driver, or build with a toolkit that is no later");
   const int Count = countDevices(Runtime, Image);
   if (Count)
     ok(Name + " fits " + countOf(Count, "device"));

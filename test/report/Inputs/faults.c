@@ -164,10 +164,21 @@ static void handler(void) {
   kernel();
 }
 
+/// Whether the log is to be waited for, and has no report yet.
+static int awaitsReport(void) {
+  const char *Path = getenv("LIBOMPTARGET_FORCE_SYNCHRONIZE_LOG");
+  FILE *Log = Path ? fopen(Path, "r") : NULL;
+  if (!Log)
+    return 0;
+  char Text[4096] = "";
+  (void)!fread(Text, 1, sizeof(Text) - 1, Log);
+  fclose(Log);
+  return !strstr(Text, "\"report\"");
+}
+
 static void slow(void) {
-  const double End = omp_get_wtime() + 1.5;
 #pragma omp target // SLOW
-  while (omp_get_wtime() < End)
+  while (awaitsReport())
     usleep(1000);
   puts("finished");
 }
