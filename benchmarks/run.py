@@ -89,6 +89,24 @@ def compare_interposers(build: Path, triple: str, stock: Settings) -> None:
         )
 
 
+def compare_check(build: Path, stock: Settings) -> None:
+    tool = build / "bin" / "omp-sync"
+    print_row("Time loop, µs a step", "run", "check")
+    print_row(*["---"] * 3)
+    for size, steps in ((4096, 100_000), (40_960, 20_000)):
+        times: dict[str, list[float]] = {"run": [], "check": []}
+        for command in [*times] * 5:
+            output = run(tool, command, "./time_loop", str(size), str(steps), env=stock)
+            times[command].append(float(output.split()[0]))
+        plain, checked = map(statistics.median, times.values())
+        ratio = f"{checked:.1f} ({checked / plain:.2f})"
+        print_row(f"{size:,} points", f"{plain:.1f}", ratio)
+    for millions in (1, 10):
+        count = str(millions * 10**6 // 2)
+        output = run(tool, "check", "./time_loop", "64", count, env=stock)
+        print(f"Peak KiB under check, {millions} million kernels: {output.split()[1]}")
+
+
 def compare_site_lists(on: Settings) -> None:
     for count in (1, 10_000):
         others = "".join(f"other{n}.c:{n}\n" for n in range(1, count))
@@ -113,7 +131,7 @@ def main() -> None:
     parser.add_argument("triple")
     options = parser.parse_args()
     flags = offload_compiler.host_flags(options.build, options.triple)
-    for name in ("region", "waits"):
+    for name in ("region", "time_loop", "waits"):
         source = HERE / f"{name}.c"
         run(options.clang, "-O2", "-gline-tables-only", *flags, source, "-o", name)
     base = {"OMP_TARGET_OFFLOAD": "mandatory", MODE: "0"}
@@ -123,6 +141,8 @@ def main() -> None:
     compare_with_stock({"stock": stock, "mode off": off, "mode on": on})
     print()
     compare_interposers(options.build, options.triple, stock)
+    print()
+    compare_check(options.build, stock)
     print()
     compare_site_lists(on)
     compare_waits(off, on)

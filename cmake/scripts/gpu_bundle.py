@@ -20,6 +20,8 @@ SOURCES = (
     "test/races/dropped_taskwait.c",
     "test/races/memcpy_async_unwaited.c",
     "test/races/scope_ends_early.cpp",
+    "test/check/host.c",
+    "test/check/Inputs/device.c",
     "benchmarks/region.c",
     "benchmarks/waits.c",
 )
@@ -50,7 +52,7 @@ def add_binaries(build: Path, llvm_bin: Path, bundle: Path) -> None:
 
 def add_programs(llvm_bin: Path, flags: dict[str, list[str]], bundle: Path) -> None:
     sources = fresh_directory(bundle / "src")
-    for source in SOURCES:
+    for source in (*SOURCES, "test/Inputs/cases.h"):
         shutil.copy(ROOT / source, sources)
     for device in flags:
         fresh_directory(bundle / device)
@@ -63,7 +65,7 @@ def add_programs(llvm_bin: Path, flags: dict[str, list[str]], bundle: Path) -> N
         )
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        files = sorted(sources.iterdir())
+        files = sorted(sources.glob("*.c*"))
         jobs = [pool.submit(compile_one, d, file) for d in flags for file in files]
     for job in jobs:
         job.result()

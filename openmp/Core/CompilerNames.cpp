@@ -11,6 +11,7 @@
 #include "Core/CompilerNames.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -52,7 +53,7 @@ StringRef describeFunction(StringRef Name) {
   // In flang's names each part is in lower case, after a capital for its kind.
   Name = Name.split('.').first;
   return Name == "_QQmain" ? "MAIN"
-                           : Name.substr(Name.find_last_of("FMPQS") + 1);
+                           : Name.substr(Name.find_last_of("EFMPQS") + 1);
 }
 
 std::optional<KernelNameTy> parseKernelName(StringRef Name) {
@@ -78,6 +79,12 @@ bool isPartOfKernel(StringRef Symbol, StringRef Kernel) {
   return Symbol.consume_front(Kernel) &&
          (Symbol.empty() || Symbol.starts_with(".") ||
           Symbol.starts_with("_debug__"));
+}
+
+bool isRuntimeModule(StringRef Path) {
+  const StringRef Name = sys::path::filename(Path);
+  return Name.starts_with("libomptarget.so") || Name.starts_with("libomp.so") ||
+         Name.starts_with("libffi.so") || Name.starts_with("libomp-sync-");
 }
 
 } // namespace llvm::omp::target::force_sync

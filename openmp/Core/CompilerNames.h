@@ -31,6 +31,14 @@ StringRef parseVariableName(StringRef Text);
 /// The name of a Fortran procedure without its mangling; any other as it is.
 StringRef describeFunction(StringRef Name);
 
+/// Whether it is the function that the user's program starts in.
+inline bool isMain(StringRef Function) {
+  return Function == "main" || Function == "MAIN" || Function == "_QQmain";
+}
+
+/// The frames of the OpenMP runtimes say nothing about the user's program.
+bool isRuntimeModule(StringRef Path);
+
 struct KernelNameTy {
   /// The enclosing function, still mangled.
   StringRef Function;

@@ -15,6 +15,7 @@
 #include "Core/Operation.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -52,19 +53,34 @@ struct MapListTy {
     return Names ? static_cast<const char *>(Names[Index]) : nullptr;
   }
 
-  /// The name of the item that fits these bytes of the host best, or null.
-  const char *findName(const void *Host, int64_t Size) const {
-    const char *Name = nullptr;
-    for (size_t I = 0; Names && I < Count; ++I) {
+  /// Whether flang has made it for a part of a variable, or for a temporary.
+  bool isUnnamed(size_t Index) const {
+    return StringRef(getName(Index)).contains(";unknown;");
+  }
+
+  /// As getName, but for such an item that of the variable at the same place.
+  const char *getOwnersName(size_t Index) const {
+    const StringRef Place = StringRef(getName(Index)).split(";unknown;").second;
+    for (size_t I = 0; !Place.empty() && I < Count; ++I)
+      if (!isUnnamed(I) && StringRef(getName(I)).ends_with(Place))
+        return getName(I);
+    return getName(Index);
+  }
+
+  /// The item that fits these bytes of the host best, or -1.
+  int findItem(const void *Host, int64_t Size) const {
+    int Item = -1;
+    for (size_t I = 0; I < Count; ++I) {
       const uint64_t Offset = reinterpret_cast<uintptr_t>(Host) -
                               reinterpret_cast<uintptr_t>(Pointers[I]);
-      if (Offset >= static_cast<uint64_t>(Sizes[I]) || (Types[I] & Literal))
+      if (Offset >= static_cast<uint64_t>(Sizes[I]) ||
+          (Types[I] & (Literal | Attach)))
         continue;
+      Item = static_cast<int>(I);
       if (Offset == 0 && Sizes[I] == Size)
-        return getName(I);
-      Name = getName(I);
+        break;
     }
-    return Name;
+    return Item;
   }
 };
 
@@ -84,12 +100,23 @@ struct ConstructEventTy : EventTy {
   ConstructEventTy *OuterConstruct = nullptr;
   /// Whether an operation within it has.
   bool HasFailed = false;
+  /// The inspector's. Without one, it hears of no step within.
+  void *Inspection = nullptr;
+};
+
+/// Bytes before and after a buffer that are allocated with it.
+struct PaddingTy {
+  uint32_t Front = 0, Back = 0;
 };
 
 /// A kernel, a copy, an allocation or a wait.
 struct OperationEventTy : EventTy {
   /// The construct or call that it is part of, if any.
   ConstructEventTy *Construct = nullptr;
+  /// The ends of a copy. To is also what is allocated or freed, and From the
+  /// host memory that an allocation mirrors.
+  const void *From = nullptr, *To = nullptr;
+  PaddingTy Padding;
 };
 
 /// The parts that only some runs need hear of events through this.
@@ -101,6 +128,33 @@ public:
   /// Only kernels, copies and what has failed have a number and get here.
   virtual void operationNumbered(const ThreadTy &, const OperationTy &) {}
   virtual void operationFinished(const OperationTy &) {}
+};
+
+/// One who looks at the program's memory between its steps, and so hears of
+/// all.
+class InspectorTy {
+public:
+  virtual ~InspectorTy() = default;
+
+  /// \p Description is a __tgt_bin_desc.
+  virtual void libraryLoaded(const void *Description) = 0;
+  virtual void libraryUnloaded(const void *Description) = 0;
+
+  /// What it returns, unless null, is for runTask.
+  virtual void *taskSubmitted(ThreadTy &, SiteTy &, ArrayRef<DependenceTy>,
+                              const void *Descriptor) = 0;
+  virtual void runTask(ThreadTy &, void *Task,
+                       function_ref<void()> Routine) = 0;
+  /// The program goes on past the nowait.
+  virtual void taskReturned() = 0;
+
+  virtual void constructBegan(ThreadTy &, ConstructEventTy &) = 0;
+  virtual void constructEnded(ConstructEventTy &) = 0;
+  virtual void stepBegan(const OperationEventTy &) = 0;
+  virtual void stepEnded(const OperationEventTy &, bool IsQueued) = 0;
+
+  virtual PaddingTy choosePadding(uint64_t Size) = 0;
+  virtual uint32_t getFrontPadding(const void *Buffer) = 0;
 };
 
 } // namespace llvm::omp::target::force_sync

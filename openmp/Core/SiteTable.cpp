@@ -78,8 +78,11 @@ const NameTy *SiteTableTy::findVariable(CacheTy &Cache, const char *Text) {
       return nullptr;
     std::lock_guard Lock(Mutex);
     auto [Entry, IsNew] = Variables.try_emplace(Name);
+    // A global has its symbol's name.
     if (IsNew)
-      Entry->second.Text = Entry->first();
+      Entry->second.Text = Name.starts_with("_Z")
+                               ? Strings.save(demangle(Name))
+                               : describeFunction(Entry->first());
     return &Entry->second;
   });
 }
@@ -103,20 +106,26 @@ const NameTy *SiteTableTy::getKernel(CacheTy &Cache, const void *Key,
   });
 }
 
-const LocationTy &SiteTableTy::locate(SiteTy &Site) {
-  if (Site.IsLocated)
-    return Site.Location;
+void SiteTableTy::symbolize(CodeAddressTy Address,
+                            function_ref<void(const LocationTy &)> Visit) {
   std::lock_guard Conversation(SymbolizerMutex);
   if (Symbolizer.hasFailed())
     Symbolizer.stop();
-  LocationTy Location = Symbolizer.locate(Site.Address);
-  std::lock_guard Lock(Mutex);
-  if (!Site.IsLocated) {
-    Location.File = Strings.save(Location.File);
-    Location.Function = Strings.save(describeFunction(Location.Function));
-    Site.Location = Location;
+  Symbolizer.symbolize(Address, Visit);
+}
+
+const LocationTy &SiteTableTy::locate(SiteTy &Site) {
+  if (Site.IsLocated)
+    return Site.Location;
+  symbolize(Site.Address, [&](const LocationTy &Frame) {
+    std::lock_guard Lock(Mutex);
+    if (!Site.IsLocated)
+      Site.Location = {Strings.save(Frame.File),
+                       Strings.save(describeFunction(Frame.Function)),
+                       Frame.Line, Frame.Column};
     Site.IsLocated = true;
-  }
+  });
+  Site.IsLocated = true;
   return Site.Location;
 }
 

@@ -31,6 +31,8 @@ struct SiteTy {
   std::atomic<bool> IsLocated{false};
   CodeAddressTy Address;
   bool IsCall = false;
+  /// It is a memset, which copies from a buffer that the runtime makes.
+  std::atomic<bool> HasOwnHostBuffer{false};
 
   /// The WaitKindTy bits met here. IsListed is valid once any is set.
   std::atomic<uint8_t> SeenKinds{0};
@@ -86,6 +88,11 @@ public:
 
   /// The location of \p Site, found now if it is a call's.
   const LocationTy &locate(SiteTy &Site);
+  CodeAddressTy findCode(const void *Address) const {
+    return findModule(Address, Executable);
+  }
+  void symbolize(CodeAddressTy Address,
+                 function_ref<void(const LocationTy &)> Visit);
   bool canLocateCalls() const { return Symbolizer.isAvailable(); }
 
   /// Called when a library goes, since another may take its addresses.

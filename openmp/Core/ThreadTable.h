@@ -59,6 +59,8 @@ struct alignas(64) ThreadTy {
   /// The site of the target task that it is running.
   SiteTy *TaskSite = nullptr;
   bool IsInForcedNowait = false;
+  /// Its calls of the runtime are ours, and are no events.
+  bool IsInspecting = false;
 
   void remember(const OperationTy &Operation) {
     History[NumFinished++ % HistoryLength].store(Operation);

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Engine/Engine.h"
+#include "Check/Checker.h"
 #include "Force/Exit.h"
 #include "Report/SignalStack.h"
 #include "Report/Signals.h"
@@ -37,6 +38,15 @@ EngineTy::EngineTy(const FrontEndTy &FrontEnd) : Libomp(FrontEnd.Libomp) {
   });
   if (Options.Signals && Libomp.AllocateTask)
     attachSignalStacksIn(reinterpret_cast<void *>(Libomp.AllocateTask));
+  if (!StringRef(getenv(CheckVariable)).empty() && !FrontEnd.CanForceNowait) {
+    Census.noteUnchecked(
+        "the loaded libomp is not the patched one; try --runtime own");
+  } else if (!StringRef(getenv(CheckVariable)).empty()) {
+    auto *Checker = new CheckerTy(Process, Sites, Stacks, Log, Census,
+                                  FrontEnd.Devices, Libomp);
+    Blame.setHistory(*Checker);
+    Inspector = Checker;
+  }
   Census.noteStart(FrontEnd.CanForceNowait, FrontEnd.IsOwnRuntime);
   if (!FrontEnd.CanForceNowait &&
       ((Options.Kinds & WaitNowait) || Options.DelayMs))
@@ -101,7 +111,15 @@ void EngineTy::standAside(const Twine &Reason) {
   Census.noteObstacle(Reason.str());
 }
 
-void EngineTy::libraryLoaded(int NumDevices) {
+void EngineTy::libraryUnloaded(const void *Description) {
+  Sites.forgetAddresses();
+  if (Inspector)
+    Inspector->libraryUnloaded(Description);
+}
+
+void EngineTy::libraryLoaded(const void *Description, int NumDevices) {
+  if (Inspector)
+    Inspector->libraryLoaded(Description);
   Census.noteDevices(NumDevices);
   static std::atomic<bool> HasWarned{false};
   if (NumDevices == 0 && !HasWarned.exchange(true))

@@ -12,6 +12,8 @@
 #ifndef OMPSYNC_ENGINE_ENGINE_H
 #define OMPSYNC_ENGINE_ENGINE_H
 
+#include "Core/CallStacks.h"
+#include "Core/DeviceAccess.h"
 #include "Core/Events.h"
 #include "Force/Deferred.h"
 #include "Force/Selection.h"
@@ -30,6 +32,7 @@ LLVM_LIBRARY_VISIBILITY extern EngineTy *ActiveEngine;
 /// What a front end can do for the engine.
 struct FrontEndTy {
   LibompTy Libomp = {};
+  DeviceAccessTy Devices = {};
   /// Whether it hears of target tasks.
   bool CanForceNowait = false;
   /// Whether libomptarget is the program's own, and not the patched one.
@@ -67,8 +70,18 @@ public:
   /// conclusion from the run.
   void standAside(const Twine &Reason);
 
-  void libraryLoaded(int NumDevices);
-  void libraryUnloaded() { Sites.forgetAddresses(); }
+  /// \p Description is a __tgt_bin_desc.
+  void libraryLoaded(const void *Description, int NumDevices);
+  void libraryUnloaded(const void *Description);
+
+  /// What to allocate round a buffer, and what was allocated before one.
+  PaddingTy choosePadding(const ThreadTy &Thread, uint64_t Size) {
+    return isInspected(Thread.Construct) ? Inspector->choosePadding(Size)
+                                         : PaddingTy();
+  }
+  uint32_t getFrontPadding(const void *Buffer) {
+    return Inspector ? Inspector->getFrontPadding(Buffer) : 0;
+  }
 
   void begin(ThreadTy &Thread, ConstructEventTy &Construct);
   void end(ThreadTy &Thread, ConstructEventTy &Construct);
@@ -76,7 +89,7 @@ public:
   /// Sets Operation.IsSelected if the front end is to wait for the operation.
   void begin(ThreadTy &Thread, OperationEventTy &Event);
   /// Unless \p IsQueued, all that was left in the event's queue is over too.
-  void end(ThreadTy &Thread, EventTy &Event, bool IsQueued);
+  void end(ThreadTy &Thread, OperationEventTy &Event, bool IsQueued);
 
   /// The thread's innermost event has failed, for the reason in \p Message.
   void fail(ThreadTy &Thread, StringRef Message);
@@ -87,7 +100,11 @@ private:
   friend class TargetTaskTy;
 
   explicit EngineTy(const FrontEndTy &FrontEnd);
+  static bool isInspected(const ConstructEventTy *Construct) {
+    return Construct && Construct->Inspection;
+  }
   ThreadTy &adoptThread();
+  void leave(ThreadTy &Thread, EventTy &Event, bool IsQueued);
   void number(ThreadTy &Thread, OperationTy &Operation);
   void retire(ThreadTy &Thread, const OperationTy &Operation);
   void endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
@@ -101,6 +118,7 @@ private:
   LogWriterTy Log;
   CensusWriterTy Census{Process};
   SiteTableTy Sites{Process.Executable, SymbolizerPath};
+  CallStackTableTy Stacks{Sites};
   ThreadTableTy Threads;
 
   SelectionTy Selection{Options, Sites, Census};
@@ -110,6 +128,8 @@ private:
   WatchdogTy Watchdog{Threads, Blame, Options.TimeoutSeconds, Options.Signals};
   OperationLogTy OperationLog{Log, Sites};
   SmallVector<ListenerTy *, 2> Listeners;
+  /// Null unless this is a check.
+  InspectorTy *Inspector = nullptr;
 
   static inline thread_local ThreadTy *OwnThread = nullptr;
   pthread_key_t ThreadEnd;

@@ -42,11 +42,15 @@ void EngineTy::begin(ThreadTy &Thread, ConstructEventTy &Construct) {
   Construct.OuterConstruct = std::exchange(Thread.Construct, &Construct);
   Thread.HasJustFailed.store(false, std::memory_order_relaxed);
   Thread.Current.store(Operation);
+  if (LLVM_UNLIKELY(Inspector))
+    Inspector->constructBegan(Thread, Construct);
 }
 
 void EngineTy::end(ThreadTy &Thread, ConstructEventTy &Construct) {
   Thread.Construct = Construct.OuterConstruct;
-  end(Thread, Construct, /*IsQueued=*/false);
+  leave(Thread, Construct, /*IsQueued=*/false);
+  if (LLVM_UNLIKELY(Inspector))
+    Inspector->constructEnded(Construct);
 }
 
 static void publishArguments(SiteTableTy &Sites, ThreadTy &Thread,
@@ -96,6 +100,8 @@ void EngineTy::number(ThreadTy &Thread, OperationTy &Operation) {
   Thread.HasJustFailed.store(Event.Construct && Event.Construct->HasFailed,
                              std::memory_order_relaxed);
   Thread.Current.store(Operation);
+  if (LLVM_UNLIKELY(isInspected(Event.Construct)))
+    Inspector->stepBegan(Event);
 }
 
 void EngineTy::fail(ThreadTy &Thread, StringRef Message) {
@@ -137,8 +143,8 @@ void EngineTy::endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
   }
 }
 
-[[gnu::always_inline]] void EngineTy::end(ThreadTy &Thread, EventTy &Event,
-                                          bool IsQueued) {
+[[gnu::always_inline]] void EngineTy::leave(ThreadTy &Thread, EventTy &Event,
+                                            bool IsQueued) {
   const OperationTy &Operation = Event.Operation;
   if (LLVM_UNLIKELY(IsQueued || Threads.hasUnsynchronized()))
     endAmongQueued(Thread, Operation, Event.Queue, IsQueued);
@@ -146,6 +152,13 @@ void EngineTy::endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
     retire(Thread, Operation);
   Thread.Innermost = Event.Outer;
   Thread.Current.store(Event.Outer ? Event.Outer->Operation : OperationTy());
+}
+
+[[gnu::always_inline]] void
+EngineTy::end(ThreadTy &Thread, OperationEventTy &Event, bool IsQueued) {
+  if (LLVM_UNLIKELY(isInspected(Event.Construct)))
+    Inspector->stepEnded(Event, IsQueued);
+  leave(Thread, Event, IsQueued);
 }
 
 } // namespace llvm::omp::target::force_sync

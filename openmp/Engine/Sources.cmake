@@ -11,5 +11,5 @@ endfunction()
 
 # What omp-sync shares with the engine, and the engine without a front end.
 force_sync_sources(FORCE_SYNC_SHARED_SOURCES Support Formats Core)
-force_sync_sources(FORCE_SYNC_ENGINE_SOURCES Support Formats Core Force Report Engine)
+force_sync_sources(FORCE_SYNC_ENGINE_SOURCES Support Formats Core Force Report Check Engine)
 list(FILTER FORCE_SYNC_ENGINE_SOURCES EXCLUDE REGEX "Reader\\.cpp$")

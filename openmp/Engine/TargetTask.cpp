@@ -10,6 +10,7 @@
 
 #include "Engine/TargetTask.h"
 #include "Force/Exit.h"
+#include "Support/ScopeExit.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -71,6 +72,13 @@ bool TargetTaskTy::awaitDependences(const SubmissionTy &Task) {
 bool TargetTaskTy::submit(SubmissionTy Task, function_ref<void()> Routine) {
   const IntrusiveRefCntPtr<TargetTaskTy> KeepAlive(this);
   const LibompTy &Libomp = Engine.Libomp;
+  if (Engine.Inspector)
+    Inspection = Engine.Inspector->taskSubmitted(
+        Engine.getThread(), Site, Task.Dependences, Task.Descriptor);
+  const auto Return = atScopeExit([&] {
+    if (Engine.Inspector)
+      Engine.Inspector->taskReturned();
+  });
   if (IsForced && !awaitDependences(Task)) {
     IsForced = false;
     defer();
@@ -113,7 +121,10 @@ void TargetTaskTy::run(function_ref<void()> Routine) {
   ThreadTy &Thread = Engine.getThread();
   const SaveAndRestore Forced(Thread.IsInForcedNowait, IsForced);
   const SaveAndRestore Within(Thread.TaskSite, &Site);
-  Routine();
+  if (Inspection)
+    Engine.Inspector->runTask(Thread, Inspection, Routine);
+  else
+    Routine();
 }
 
 void TargetTaskTy::finish() {

@@ -51,6 +51,7 @@ private:
   std::atomic<bool> HasStarted{false};
   OccurrenceTy Finish;
   uint64_t DelayMs = 0;
+  void *Inspection = nullptr;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -30,6 +30,9 @@ struct SiteRecordTy {
   /// Whether it was met on the program's own runtime.
   bool IsOwnRuntime = false;
 
+  /// The call stacks that a check saw it under, each from its nearest caller.
+  std::vector<std::vector<FrameTy>> Callers;
+
   bool isKnown() const { return Line != 0; }
 
   /// A search's journal holds sites in this form too.
@@ -52,6 +55,11 @@ public:
   void noteSite(const LocationTy &Location, CodeAddressTy Address, bool IsCall,
                 bool IsNowait);
   void noteDelay(uint64_t Milliseconds);
+  void noteCallers(const LocationTy &Site, ArrayRef<FrameTy> Callers);
+  void noteUnchecked(StringRef Reason);
+  /// A later record of one finding, or of the coverage, replaces an earlier.
+  void write(const FindingRecordTy &Finding, bool IsShown);
+  void write(const CoverageTy &Coverage);
   void write(const ReportRecordTy &Report) { Report.writeTo(File); }
 
 private:
@@ -78,6 +86,13 @@ struct CensusTy {
   /// The text of the first report, and whether any was of a timeout.
   std::string Report;
   bool HasTimeout = false;
+
+  /// Of a check. Those of all processes with the same call stacks are one.
+  std::vector<FindingRecordTy> Findings;
+  CoverageTy Coverage;
+  bool HasChecked = false;
+  /// Why a process could not be checked.
+  std::string Unchecked;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -11,6 +11,7 @@
 #include "Formats/Census.h"
 #include "Support/Files.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -44,13 +45,37 @@ json::Object SiteRecordTy::toJSON() const {
                       {"own", IsOwnRuntime}};
 }
 
+static void merge(std::vector<FindingRecordTy> &Findings, FindingRecordTy New) {
+  const std::string Key = New.getKey();
+  const auto Old = find_if(Findings, [&](const FindingRecordTy &Other) {
+    return Other.getKey() == Key;
+  });
+  if (Old == Findings.end())
+    return Findings.push_back(std::move(New));
+  if (New.IsCertain && !Old->IsCertain)
+    std::swap(*Old, New);
+  Old->Count += New.Count;
+  Old->IsShown |= New.IsShown && New.IsCertain == Old->IsCertain;
+  append_range(Old->Ranks, New.Ranks);
+  sort(Old->Ranks);
+  Old->Ranks.erase(std::unique(Old->Ranks.begin(), Old->Ranks.end()),
+                   Old->Ranks.end());
+  for (const uint64_t Occurrence : New.Occurrences)
+    if (!is_contained(Old->Occurrences, Occurrence))
+      Old->Occurrences.push_back(Occurrence);
+}
+
 CensusTy CensusTy::read(StringRef Folder) {
   CensusTy Result;
   std::map<std::string, SiteRecordTy> Sites;
+  std::map<std::string, std::vector<std::vector<FrameTy>>> Callers;
   for (const std::string &Path : listFolder(Folder)) {
     if (sys::path::extension(Path) == CensusForeignSuffix)
       Result.ForeignRuntime = sys::path::stem(Path);
     std::optional<int64_t> NumDevices;
+    uint64_t NumTasks = 0;
+    MapVector<std::string, FindingRecordTy, std::map<std::string, unsigned>>
+        Findings;
     const std::unique_ptr<MemoryBuffer> Text = readFile(Path);
     for (StringRef Line : split(Text->getBuffer(), '\n')) {
       const json::Object Object = parseObject(Line).value_or(json::Object());
@@ -71,6 +96,20 @@ CensusTy CensusTy::read(StringRef Folder) {
         Result.HasDeviceWork |= !Site.IsNowait;
         Sites.try_emplace(Site.Selector, Site).first->second.IsNowait |=
             Site.IsNowait;
+      } else if (Event == "callers") {
+        Callers[getText(Object, "selector")].push_back(
+            readFrames(Object.getArray("stack")));
+      } else if (Event == "finding") {
+        FindingRecordTy Finding = FindingRecordTy::fromJSON(Object);
+        const std::string Key = Finding.getKey();
+        Findings[Key] = std::move(Finding);
+      } else if (Event == "coverage") {
+        Result.HasChecked = true;
+        NumTasks = getCount(Object, "tasks");
+        for (const json::Value &Gap : getList(Object, "gaps"))
+          Result.Coverage.addGap(Gap.getAsString().value_or(""));
+      } else if (Event == "unchecked") {
+        Result.Unchecked = getText(Object, "reason");
       } else if (Event == "report") {
         Result.HasTimeout |= Object.getString("cause") == "timeout";
         if (Result.Report.empty())
@@ -78,9 +117,14 @@ CensusTy CensusTy::read(StringRef Folder) {
       }
     }
     Result.HasProcessWithoutDevice |= NumDevices == 0;
+    Result.Coverage.NumTasks += NumTasks;
+    for (auto &[Key, Finding] : Findings)
+      merge(Result.Findings, std::move(Finding));
   }
-  for (auto &[Selector, Site] : Sites)
+  for (auto &[Selector, Site] : Sites) {
+    Site.Callers = std::move(Callers[Selector]);
     Result.Sites.push_back(std::move(Site));
+  }
   sort(Result.Sites, [](const SiteRecordTy &A, const SiteRecordTy &B) {
     return std::tie(B.IsNowait, A.File, A.Line, A.Column) <
            std::tie(A.IsNowait, B.File, B.Line, B.Column);

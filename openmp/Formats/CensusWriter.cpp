@@ -67,4 +67,31 @@ void CensusWriterTy::noteDelay(uint64_t Milliseconds) {
               [&](json::OStream &JSON) { JSON.attribute("ms", Milliseconds); });
 }
 
+void CensusWriterTy::noteCallers(const LocationTy &Site,
+                                 ArrayRef<FrameTy> Callers) {
+  File.append("callers", [&](json::OStream &JSON) {
+    JSON.attribute("selector", SiteListTy::getExactSelector(Site));
+    JSON.attribute("stack", writeFrames(Callers));
+  });
+}
+
+void CensusWriterTy::noteUnchecked(StringRef Reason) {
+  File.append("unchecked",
+              [&](json::OStream &JSON) { JSON.attribute("reason", Reason); });
+}
+
+void CensusWriterTy::write(const FindingRecordTy &Finding, bool IsShown) {
+  File.append("finding", [&](json::OStream &JSON) {
+    JSON.attribute("shown", IsShown);
+    addFields(JSON, Finding.toJSON(/*ForSearch=*/true));
+  });
+}
+
+void CensusWriterTy::write(const CoverageTy &Coverage) {
+  File.append("coverage", [&](json::OStream &JSON) {
+    JSON.attribute("tasks", Coverage.NumTasks);
+    JSON.attribute("gaps", json::Array(Coverage.Gaps));
+  });
+}
+
 } // namespace llvm::omp::target::force_sync

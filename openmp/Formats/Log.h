@@ -11,6 +11,7 @@
 #ifndef OMPSYNC_FORMATS_LOG_H
 #define OMPSYNC_FORMATS_LOG_H
 
+#include "Formats/Findings.h"
 #include "Support/JSONLinesFile.h"
 #include "Support/Process.h"
 #include "Support/Text.h"
@@ -56,6 +57,7 @@ public:
 
   void write(const StartRecordTy &Start);
   void writeEnd(uint64_t Id, StringRef Status);
+  void write(const FindingRecordTy &Finding);
   void write(const ReportRecordTy &Report) { Report.writeTo(File); }
 
 private:

@@ -114,6 +114,13 @@ void LogWriterTy::writeEnd(uint64_t Id, StringRef Status) {
   });
 }
 
+void LogWriterTy::write(const FindingRecordTy &Finding) {
+  File.append("finding", [&](json::OStream &JSON) {
+    addTime(JSON);
+    addFields(JSON, Finding.toJSON());
+  });
+}
+
 void ReportRecordTy::writeTo(JSONLinesFileTy &File) const {
   // Quoting can double a report, and the summary is in the line twice.
   static char Storage[4 * MaxSize];

@@ -30,6 +30,9 @@ constexpr char InterposerEntryName[] = "ompSyncRegisterLibrary";
 using RegisterLibraryTy = void(void *Description);
 using InterposerEntryTy = void(RegisterLibraryTy *Original, void *Description);
 
+/// Where the audit library, as a stand-in OMPT tool, keeps libomp's lookup.
+constexpr char KeptLookupName[] = "ompSyncKeptLookup";
+
 /// AMD's libomptarget has LLVM's file name, and this function besides.
 constexpr char AMDExtensionName[] = "ompx_get_team_procs";
 

@@ -24,7 +24,7 @@ static RegisterLibraryTy *OriginalUnregister;
 static void unregisterLibrary(void *Description) {
   OriginalUnregister(Description);
   if (ActiveEngine)
-    ActiveEngine->libraryUnloaded();
+    ActiveEngine->libraryUnloaded(Description);
 }
 
 static void warnOfPatchedSettings() {
@@ -52,6 +52,8 @@ static void attach(RegisterLibraryTy *Original) {
   FrontEnd.IsOwnRuntime = FrontEnd.CanForceNowait = true;
   const bool IsKnown =
       FrontEnd.Libomp.bind([&](const char *Name) { return Libomp.find(Name); });
+  FrontEnd.Devices.bind(
+      [&](const char *Name) { return Libomptarget.find(Name); });
   EngineTy &Engine = EngineTy::start(FrontEnd);
   if (!IsKnown || classifyLibrary(Libomp.getPath()) == LibraryKindTy::Foreign)
     return Engine.standAside(printable(Libomp.getPath()) +
@@ -61,8 +63,7 @@ static void attach(RegisterLibraryTy *Original) {
   warnOfPatchedSettings();
   CountDevices =
       reinterpret_cast<int (*)()>(Libomptarget.find("omp_get_num_devices"));
-  GetHostDevice =
-      reinterpret_cast<int (*)()>(Libomptarget.find("omp_get_initial_device"));
+  GetHostDevice = FrontEnd.Devices.GetHostNumber;
   Libomptarget.wrap("__tgt_unregister_lib", unregisterLibrary,
                     OriginalUnregister);
   wrapConstructs(Libomptarget, FrontEnd.Libomp);
@@ -85,7 +86,7 @@ void ompSyncRegisterLibrary(RegisterLibraryTy *Original, void *Description) {
   lookForTeams();
   addKernelNames(Description);
   setHostDevice(GetHostDevice());
-  ActiveEngine->libraryLoaded(CountDevices());
+  ActiveEngine->libraryLoaded(Description, CountDevices());
   if (!hasDeviceCallbacks())
     ActiveEngine->standAside("the program's runtimes were built without OMPT, "
                              "so its kernels and copies cannot be seen");

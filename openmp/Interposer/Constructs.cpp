@@ -31,7 +31,7 @@ InterposedConstructTy::InterposedConstructTy(
     int64_t Device, const MapListTy &Maps, const void *KernelKey)
     : ReturnAddress(ReturnAddress) {
   EngineTy *Engine = ActiveEngine;
-  if (!Engine)
+  if (!Engine || Engine->getThread().IsInspecting)
     return;
   Thread = &Engine->getThread();
   this->Kind = Kind;
@@ -59,29 +59,56 @@ InterposedConstructTy::~InterposedConstructTy() {
 }
 
 InterposedConstructTy *InterposedConstructTy::getCurrent() {
-  return ActiveEngine ? CurrentConstruct : nullptr;
+  return ActiveEngine && CurrentConstruct &&
+                 !CurrentConstruct->Thread->IsInspecting
+             ? CurrentConstruct
+             : nullptr;
 }
 
 void InterposedConstructTy::beginStep(OperationKindTy Kind, int Device,
-                                      int Peer, int64_t Size,
-                                      const void *Host) {
+                                      int Peer, int64_t Size, const void *From,
+                                      const void *To) {
   Step = {};
+  Step.From = From;
+  Step.To = Kind == OperationKindTy::Deallocation
+                ? static_cast<const char *>(To) + Padding.Front
+                : To;
+  Step.Padding = Padding;
+  if (Kind == OperationKindTy::Allocation)
+    Size -= Padding.Front + Padding.Back;
   Step.Operation.Kind = Kind;
   Step.Operation.Device = static_cast<int16_t>(Device);
   Step.Operation.Peer = static_cast<int16_t>(Peer);
   Step.Operation.Size = Size;
-  if (Host)
+  if (const int Item =
+          Size && Maps.Names
+              ? Maps.findItem(
+                    Kind == OperationKindTy::CopyFromDevice ? To : From, Size)
+              : -1;
+      Item >= 0) {
     Step.Operation.Variable =
-        ActiveEngine->getVariable(*Thread, Maps.findName(Host, Size));
+        ActiveEngine->getVariable(*Thread, Maps.getName(Item));
+    if (!Step.Operation.Variable)
+      Step.Operation.Variable =
+          ActiveEngine->getVariable(*Thread, Maps.getOwnersName(Item));
+  }
   ActiveEngine->begin(*Thread, Step);
 }
 
-void InterposedConstructTy::endStep(bool MayBeQueued) {
+void InterposedConstructTy::endStep(bool MayBeQueued, const void *Allocation) {
+  if (Allocation)
+    Step.To = static_cast<const char *>(Allocation) + Padding.Front;
   // The runtime waits at the end of the construct, and does not tell of it.
   const bool IsQueued = MayBeQueued && Step.Operation.isWork();
   if (IsQueued)
     Step.Queue = Queue = this;
   ActiveEngine->end(*Thread, Step, IsQueued);
+}
+
+size_t InterposedConstructTy::pad(size_t Size) {
+  if (Thread && ActiveEngine)
+    Padding = ActiveEngine->choosePadding(*Thread, Size);
+  return Size + Padding.Front + Padding.Back;
 }
 
 void InterposedConstructTy::fail() {
@@ -141,6 +168,10 @@ template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
         Call.fail();
       return Result;
     } else {
+      // Of those that return a pointer, only a memset takes three arguments or
+      // more.
+      if (sizeof...(Arguments) > 2 && Call.Operation.Site)
+        Call.Operation.Site->HasOwnHostBuffer = true;
       return Original(Arguments...);
     }
   }
@@ -152,6 +183,27 @@ template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
   static inline decltype(run) *Original;
 };
 } // namespace
+
+static void *(*OriginalAllocate)(size_t, int);
+static void (*OriginalFree)(void *, int);
+static int (*GetHostNumber)();
+
+static void *allocateBuffer(size_t Size, int Device) {
+  InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
+                             __builtin_return_address(0), -1);
+  const bool IsOnHost = Device < 0 || Device == GetHostNumber();
+  auto *Allocation = static_cast<char *>(
+      OriginalAllocate(IsOnHost ? Size : Call.pad(Size), Device));
+  return Allocation ? Allocation + Call.Padding.Front : nullptr;
+}
+
+static void freeBuffer(void *Buffer, int Device) {
+  InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
+                             __builtin_return_address(0), -1);
+  if (ActiveEngine)
+    Call.Padding.Front = ActiveEngine->getFrontPadding(Buffer);
+  OriginalFree(static_cast<char *>(Buffer) - Call.Padding.Front, Device);
+}
 
 static int (*OriginalLaunch)(const void *, int64_t, int32_t, int32_t, void *,
                              KernelArgumentsTy *);
@@ -187,15 +239,17 @@ void wrapConstructs(RuntimeLibraryTy &Libomptarget, const LibompTy &Libomp) {
   DataConstructTy<ConstructKindTy::ExitData>::wrap(Libomptarget, "end");
   DataConstructTy<ConstructKindTy::Update>::wrap(Libomptarget, "update");
 
+  GetHostNumber =
+      reinterpret_cast<int (*)()>(Libomptarget.find("omp_get_initial_device"));
+  Libomptarget.wrap("omp_target_alloc", allocateBuffer, OriginalAllocate);
+  Libomptarget.wrap("omp_target_free", freeBuffer, OriginalFree);
 #define WRAP(Name, ...) CallTy<__LINE__, __VA_ARGS__>::wrap(Libomptarget, Name)
 #define COPY void *, void *, size_t, size_t, size_t, int, int
 #define RECTANGLE                                                              \
   void *, void *, size_t, int, void *, void *, void *, void *, void *, int, int
-  WRAP("omp_target_alloc", void *, size_t, int);
   WRAP("llvm_omp_target_alloc_device", void *, size_t, int);
   WRAP("llvm_omp_target_alloc_host", void *, size_t, int);
   WRAP("llvm_omp_target_alloc_shared", void *, size_t, int);
-  WRAP("omp_target_free", void, void *, int);
   WRAP("llvm_omp_target_free_device", void, void *, int);
   WRAP("llvm_omp_target_free_host", void, void *, int);
   WRAP("llvm_omp_target_free_shared", void, void *, int);

@@ -29,16 +29,21 @@ public:
   /// The calling thread's innermost one, or null.
   static InterposedConstructTy *getCurrent();
 
-  /// libomptarget calls its plugin, and that call returns. \p Host is the
-  /// address on the host that it concerns, if any.
+  /// libomptarget calls its plugin, and that call returns. An allocation's
+  /// address is known only at its end.
   void beginStep(OperationKindTy Kind, int Device, int Peer, int64_t Size,
-                 const void *Host);
-  void endStep(bool MayBeQueued);
+                 const void *From, const void *To);
+  void endStep(bool MayBeQueued, const void *Allocation = nullptr);
 
   /// The API call has returned an error.
   void fail();
 
+  /// Returns how much to allocate for omp_target_alloc.
+  size_t pad(size_t Size);
+
   const void *const ReturnAddress;
+  /// Of the buffer that this call allocates or frees.
+  PaddingTy Padding;
 
 private:
   ThreadTy *Thread = nullptr;

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Interposer/DeviceCallbacks.h"
-#include "Core/OMPT.h"
+#include "Formats/OMPT.h"
 #include "Interposer/Constructs.h"
 
 namespace llvm::omp::target::force_sync {
@@ -54,19 +54,20 @@ static void beginDataStep(InterposedConstructTy &Construct, int Type,
                           void *From, int FromDevice, void *To, int ToDevice,
                           int64_t Size) {
   if (Type == ompt::Allocate)
-    Construct.beginStep(OperationKindTy::Allocation, ToDevice, -1, Size, From);
+    Construct.beginStep(OperationKindTy::Allocation, ToDevice, -1, Size, From,
+                        nullptr);
   else if (Type == ompt::Delete)
     Construct.beginStep(OperationKindTy::Deallocation, FromDevice, -1, 0,
-                        nullptr);
+                        nullptr, From);
   else if (Type == ompt::ToDevice)
-    Construct.beginStep(OperationKindTy::CopyToDevice, ToDevice, -1, Size,
-                        From);
+    Construct.beginStep(OperationKindTy::CopyToDevice, ToDevice, -1, Size, From,
+                        To);
   else if (ToDevice == HostDevice || ToDevice < 0)
     Construct.beginStep(OperationKindTy::CopyFromDevice, FromDevice, -1, Size,
-                        To);
+                        From, To);
   else
     Construct.beginStep(OperationKindTy::CopyBetweenDevices, FromDevice,
-                        ToDevice, Size, nullptr);
+                        ToDevice, Size, From, To);
 }
 
 static void onDataOperation(int Endpoint, DataTy *Task, DataTy *Target,
@@ -79,7 +80,7 @@ static void onDataOperation(int Endpoint, DataTy *Task, DataTy *Target,
   if (Construct && Endpoint == ompt::End) {
     if (Type == ompt::Allocate && !To)
       Construct->fail();
-    Construct->endStep(mayQueueWork());
+    Construct->endStep(mayQueueWork(), Type == ompt::Allocate ? To : nullptr);
   }
   if (ToolLookup &&
       !tellTool(ompt::DataOperationEMI, Endpoint, Task, Target, Id, GivenType,
@@ -103,7 +104,7 @@ static void onSubmit(int Endpoint, DataTy *Target, uint64_t *Id,
     tellTool(ompt::Submit, Target->Value, takeOperationId(), NumTeams);
   if (Construct && Endpoint == ompt::Begin)
     Construct->beginStep(OperationKindTy::Kernel, Construct->Operation.Device,
-                         -1, 0, nullptr);
+                         -1, 0, nullptr, nullptr);
 }
 
 static void onDeviceInitialize(int Number, const char *Type, void *Device,

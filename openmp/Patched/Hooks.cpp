@@ -12,6 +12,8 @@
 #include "Engine/Engine.h"
 #include "Patched/TaskHooks.h"
 
+#include <dlfcn.h>
+
 namespace llvm::omp::target::force_sync {
 
 void initialize() {
@@ -19,23 +21,30 @@ void initialize() {
     return;
   FrontEndTy FrontEnd;
   FrontEnd.CanForceNowait = connectToLibomp(FrontEnd.Libomp);
+  if (Dl_info Self; dladdr(reinterpret_cast<void *>(initialize), &Self))
+    if (void *Handle = dlopen(Self.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
+      FrontEnd.Devices.bind(
+          [&](const char *Name) { return dlsym(Handle, Name); });
   EngineTy::start(FrontEnd);
 }
 
-void noteLibraryLoaded(int NumDevices) {
+void noteLibraryLoaded(const void *Description, int NumDevices) {
   if (ActiveEngine)
-    ActiveEngine->libraryLoaded(NumDevices);
+    ActiveEngine->libraryLoaded(Description, NumDevices);
 }
 
-void noteLibraryUnloaded() {
+void noteLibraryUnloaded(const void *Description) {
   if (ActiveEngine)
-    ActiveEngine->libraryUnloaded();
+    ActiveEngine->libraryUnloaded(Description);
 }
 
 void ConstructScope::enter(const void *Origin, ConstructKindTy Kind,
                            const MapListTy &Maps) {
   EngineTy &Engine = *ActiveEngine;
-  Thread = &Engine.getThread();
+  ThreadTy &Own = Engine.getThread();
+  if (Own.IsInspecting)
+    return;
+  Thread = &Own;
   new (&Event) HookedConstructTy;
   Event.Kind = Kind;
   Event.Maps = Maps;
@@ -48,6 +57,11 @@ void ConstructScope::enter(const void *Origin, ConstructKindTy Kind,
 void ConstructScope::leave() {
   if (ActiveEngine)
     ActiveEngine->end(*Thread, Event);
+}
+
+void ConstructScope::noteOwnHostBuffer() const {
+  if (Thread)
+    Event.Operation.Site->HasOwnHostBuffer = true;
 }
 
 static HookedConstructTy *getConstruct(const ThreadTy &Thread) {
@@ -67,10 +81,16 @@ void setKernel(const char *Name) {
 }
 
 void OperationScope::begin(OperationKindTy Kind, int Device, void *const *Queue,
-                           int64_t Size, int Peer) {
+                           int64_t Size, const void *From, const void *To,
+                           int Peer) {
   EngineTy &Engine = *ActiveEngine;
-  Thread = &Engine.getThread();
+  ThreadTy &Own = Engine.getThread();
+  if (Own.IsInspecting)
+    return;
+  Thread = &Own;
   new (&Event) HookedOperationTy;
+  Event.From = From;
+  Event.To = To;
   Event.Queue = static_cast<const void *>(Queue);
   Event.Operation.Kind = Kind;
   Event.Operation.Device = static_cast<int16_t>(Device);
@@ -80,6 +100,14 @@ void OperationScope::begin(OperationKindTy Kind, int Device, void *const *Queue,
     Event.Operation.Variable = Engine.getVariable(
         *Thread, static_cast<const char *>(getConstruct(*Thread)->Variable));
   Engine.begin(*Thread, Event);
+}
+
+void OperationScope::choosePadding() {
+  Event.Padding = ActiveEngine->choosePadding(*Thread, Event.Operation.Size);
+}
+
+void *findAllocation(void *Buffer) {
+  return static_cast<char *>(Buffer) - ActiveEngine->getFrontPadding(Buffer);
 }
 
 void OperationScope::fail() {

@@ -27,8 +27,8 @@ LLVM_LIBRARY_VISIBILITY extern EngineTy *ActiveEngine;
 
 /// Starts the mode if the environment asks for it and it has not been started.
 void initialize();
-void noteLibraryLoaded(int NumDevices);
-void noteLibraryUnloaded();
+void noteLibraryLoaded(const void *Description, int NumDevices);
+void noteLibraryUnloaded(const void *Description);
 
 /// These two add what one hook leaves for a later one, since LLVM's functions
 /// have no parameter for it.
@@ -55,6 +55,9 @@ public:
       leave();
   }
 
+  /// The call copies from a buffer of the runtime's own.
+  void noteOwnHostBuffer() const;
+
 private:
   void enter(const void *Origin, ConstructKindTy Kind, const MapListTy &Maps);
   void leave();
@@ -76,9 +79,10 @@ class OperationScope {
 public:
   /// \p Queue is the field of the async info that the operation uses, if any.
   OperationScope(OperationKindTy Kind, int Device, void *const *Queue = nullptr,
-                 int64_t Size = 0, int Peer = -1) {
+                 int64_t Size = 0, const void *From = nullptr,
+                 const void *To = nullptr, int Peer = -1) {
     if (ActiveEngine)
-      begin(Kind, Device, Queue, Size, Peer);
+      begin(Kind, Device, Queue, Size, From, To, Peer);
   }
   OperationScope(const OperationScope &) = delete;
   ~OperationScope() {
@@ -93,9 +97,26 @@ public:
     return Result;
   }
 
+  /// For an allocation: how much to ask the plugin for, and the buffer within
+  /// what it gives.
+  int64_t pad(int64_t Size) {
+    if (!Thread)
+      return Size;
+    choosePadding();
+    return Size + Event.Padding.Front + Event.Padding.Back;
+  }
+  void *adopt(void *Allocation) {
+    if (check(!Allocation) || !Thread)
+      return Allocation;
+    void *Buffer = static_cast<char *>(Allocation) + Event.Padding.Front;
+    Event.To = Buffer;
+    return Buffer;
+  }
+
 private:
   void begin(OperationKindTy Kind, int Device, void *const *Queue, int64_t Size,
-             int Peer);
+             const void *From, const void *To, int Peer);
+  void choosePadding();
   void fail();
   void end();
 
@@ -104,6 +125,13 @@ private:
     HookedOperationTy Event;
   };
 };
+
+void *findAllocation(void *Buffer);
+
+/// What the plugin gave for \p Buffer, which may have been padded.
+inline void *getAllocation(void *Buffer) {
+  return ActiveEngine ? findAllocation(Buffer) : Buffer;
+}
 
 void setVariable(const void *Name);
 void setKernel(const char *Name);

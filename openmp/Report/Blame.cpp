@@ -98,6 +98,7 @@ bool BlameTy::isAlone(const IncidentTy &Incident) const {
 }
 
 void BlameTy::emit(IncidentTy Incident) {
+  Incident.History = History;
   Threads.forEachUnsynchronized(nullptr, [&](const OperationTy &Queued) {
     Incident.IsOfWholeConstruct |= isStepOf(Queued, Incident.Operation);
   });
@@ -232,6 +233,7 @@ void BlameTy::reportSignal(const SignalTy &Signal, const StackTy &Stack) {
   Incident.Operation = Thread->Current.load();
   Incident.Thread = Thread;
   Incident.Brief = Signal.Name;
+  Incident.Address = Signal.Address;
   Incident.Detail = Signal.Detail;
   Incident.Stack = &Stack;
   Incident.IsCertain =

@@ -24,6 +24,8 @@ public:
       : Process(Process), Threads(Threads), Log(Log), Census(Census),
         Symbolizer(std::move(SymbolizerPath)) {}
 
+  void setHistory(HistoryTy &NewHistory) { History = &NewHistory; }
+
   /// One thread reports at a time. The lock is async-signal-safe.
   void lock();
   void unlock() { Owner = 0; }
@@ -50,6 +52,7 @@ public:
   struct SignalTy {
     StringRef Name, Detail;
     bool IsAbort, IsFromOutside;
+    uintptr_t Address = 0;
   };
 
   /// Tells omp-sync if the process dies in libomp's own code. The caller holds
@@ -75,6 +78,7 @@ private:
   LogWriterTy &Log;
   CensusWriterTy &Census;
 
+  HistoryTy *History = nullptr;
   std::atomic<int> Owner{0};
   std::atomic<bool> IsAborting{false};
   std::atomic<bool> MayBeSticky{false};

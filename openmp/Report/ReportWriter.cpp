@@ -11,14 +11,13 @@
 #include "Report/ReportWriter.h"
 #include "Core/CompilerNames.h"
 #include "Core/Options.h"
-#include "Formats/RuntimeChoice.h"
 #include "Support/Text.h"
 
 #include "llvm/Support/Path.h"
 
 namespace llvm::omp::target::force_sync {
 
-static raw_ostream &startRow(raw_ostream &OS, StringRef Label) {
+raw_ostream &startRow(raw_ostream &OS, StringRef Label) {
   constexpr unsigned Width = 11;
   return (OS << "  " << Label).indent(Width - Label.size());
 }
@@ -81,6 +80,12 @@ void ReportWriterTy::writePlace(raw_ostream &OS, const OperationTy &Operation,
   } else if (!Location.Function.empty()) {
     OS << " in " << Printable{Location.Function};
   }
+}
+
+void ReportWriterTy::writeSite(raw_ostream &OS, SiteTy *Site) {
+  OperationTy Operation;
+  Operation.Site = Site;
+  writePlace(OS, Operation, /*InFull=*/false);
 }
 
 void ReportWriterTy::writeOperation(raw_ostream &OS,
@@ -178,13 +183,6 @@ void ReportWriterTy::writeOthers(raw_ostream &OS) {
   Before.finish("nothing");
 }
 
-/// The frames of the OpenMP runtimes say nothing about the user's program.
-static bool isRuntime(StringRef Module) {
-  StringRef Name = sys::path::filename(Module);
-  return Name.starts_with("libomptarget.so") || Name.starts_with("libomp.so") ||
-         Name.starts_with("libffi.so") || Name == InterposerName;
-}
-
 void ReportWriterTy::writeFrame(raw_ostream &OS, const LocationTy &Frame,
                                 CodeAddressTy Address) {
   OS << "    #" << NumFrames++ << ' ';
@@ -219,10 +217,10 @@ void ReportWriterTy::writeStack(raw_ostream &OS) {
     IsAtConstruct |=
         IsOwnConstruct &&
         sys::path::filename(Address.Module).starts_with("libomptarget.so");
-    if (HasReachedMain || isRuntime(Address.Module))
+    if (HasReachedMain || isRuntimeModule(Address.Module))
       continue;
     auto Visit = [&](const LocationTy &Frame) {
-      HasReachedMain |= Frame.Function == "main" || Frame.Function == "_QQmain";
+      HasReachedMain |= isMain(Frame.Function);
       // Clang gives its call into the runtime no line, but the construct has
       // one. The frame is another function's if the construct's was inlined.
       const bool LacksLine =
@@ -282,6 +280,8 @@ void ReportWriterTy::writeBody(raw_ostream &OS) {
   }
   writeArguments(OS);
   startRow(OS, "error") << Printable{Incident.Detail} << '\n';
+  if (Incident.History)
+    Incident.History->explain(Incident, *this, OS);
   writeOthers(OS);
   writeStack(OS);
   writeNotes(OS);

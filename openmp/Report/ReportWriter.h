@@ -17,6 +17,19 @@
 
 namespace llvm::omp::target::force_sync {
 
+struct IncidentTy;
+class ReportWriterTy;
+
+/// Starts a row of a report.
+raw_ostream &startRow(raw_ostream &OS, StringRef Label);
+
+/// One who knows what led up to a failure, and adds rows to its report.
+class HistoryTy {
+public:
+  virtual ~HistoryTy() = default;
+  virtual void explain(const IncidentTy &, ReportWriterTy &, raw_ostream &) = 0;
+};
+
 /// What is known of one failure.
 struct IncidentTy {
   enum CauseTy : uint8_t { Error, Signal, Timeout };
@@ -34,6 +47,9 @@ struct IncidentTy {
   /// Any of the steps that the construct has queued may be the cause.
   bool IsOfWholeConstruct = false;
   const StackTy *Stack = nullptr;
+  /// Where a fault was, or zero.
+  uintptr_t Address = 0;
+  HistoryTy *History = nullptr;
 };
 
 class ReportWriterTy {
@@ -49,6 +65,8 @@ public:
   /// Writes what follows "SUMMARY: force-sync: ".
   void writeSummary(raw_ostream &OS);
 
+  /// Writes " at file:line", if that is known.
+  void writeSite(raw_ostream &OS, SiteTy *Site);
   void writeOperation(raw_ostream &OS, const OperationTy &Operation,
                       bool InFull);
 

@@ -70,8 +70,9 @@ static void report(BlameTy &Blame, const HandledSignalTy &Handled,
   if (!IsSent && Info.si_code != SI_KERNEL)
     (Detail << " at address 0x")
         .write_hex(reinterpret_cast<uintptr_t>(Info.si_addr));
-  const BlameTy::SignalTy Signal{Handled.Name, Detail.str(),
-                                 Handled.Number == SIGABRT, IsFromOutside};
+  const BlameTy::SignalTy Signal{
+      Handled.Name, Detail.str(), Handled.Number == SIGABRT, IsFromOutside,
+      IsSent ? 0 : reinterpret_cast<uintptr_t>(Info.si_addr)};
 
   const bool IsFatal = Handled.Previous.sa_handler == SIG_DFL && !IsFromOutside;
   const bool IsOurs = Blame.isConcernedBy(Signal);

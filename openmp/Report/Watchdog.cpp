@@ -25,7 +25,12 @@ static std::atomic<int> ThreadToInterrupt{0};
 /// by debuggers, and is borrowed only if the program does not use it.
 static StackTy captureStackOf(int Id) {
   struct sigaction Previous, Action = {};
-  if (sigaction(SIGURG, nullptr, &Previous) || Previous.sa_handler != SIG_DFL)
+  auto GetModule = [](auto *Function) {
+    return findModule(reinterpret_cast<void *>(Function), "").Module;
+  };
+  if (sigaction(SIGURG, nullptr, &Previous) ||
+      (Previous.sa_handler != SIG_DFL &&
+       GetModule(Previous.sa_handler) != GetModule(captureStackOf)))
     return {};
   Action.sa_flags = SA_RESTART;
   Action.sa_handler = [](int) {

@@ -28,6 +28,11 @@ void addLocation(json::OStream &JSON, const LocationTy &Location) {
     JSON.attribute("function", toJSONText(Location.Function));
 }
 
+void addFields(json::OStream &JSON, const json::Object &Object) {
+  for (const auto &[Key, Value] : Object)
+    JSON.attribute(Key, Value);
+}
+
 std::optional<json::Object> parseObject(StringRef Line) {
   // Our formats are shallow, and the parser recurses on whatever it is given.
   constexpr size_t MaxOpenings = 4096;
@@ -45,6 +50,11 @@ std::string getText(const json::Object &Object, StringRef Key) {
 
 uint64_t getCount(const json::Object &Object, StringRef Key) {
   return std::max<int64_t>(Object.getInteger(Key).value_or(0), 0);
+}
+
+ArrayRef<json::Value> getList(const json::Object &Object, StringRef Key) {
+  const json::Array *List = Object.getArray(Key);
+  return List ? ArrayRef(List->data(), List->size()) : ArrayRef<json::Value>();
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -24,11 +24,14 @@ json::Value toJSONText(StringRef Text);
 /// Adds "file", "line", "column" and "function", as far as they are known.
 void addLocation(json::OStream &JSON, const LocationTy &Location);
 
+void addFields(json::OStream &JSON, const json::Object &Object);
+
 /// Returns nothing if \p Line is not a whole JSON object.
 std::optional<json::Object> parseObject(StringRef Line);
 
 /// The value of \p Key; empty or zero if it is absent or of another type.
 std::string getText(const json::Object &Object, StringRef Key);
+ArrayRef<json::Value> getList(const json::Object &Object, StringRef Key);
 uint64_t getCount(const json::Object &Object, StringRef Key);
 
 } // namespace llvm::omp::target::force_sync

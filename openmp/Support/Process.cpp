@@ -13,6 +13,7 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <climits>
+#include <fstream>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -43,5 +44,20 @@ ProcessTy::ProcessTy() : Pid(getpid()), Rank(findRank()) {
 int getThreadId() { return static_cast<int>(syscall(SYS_gettid)); }
 
 void sleepForMilliseconds(int Milliseconds) { poll(nullptr, 0, Milliseconds); }
+
+bool isBeingDebugged() {
+  static const bool IsTraced = [] {
+    std::ifstream Status("/proc/self/status");
+    for (std::string Line, Name; std::getline(Status, Line);)
+      if (StringRef Tracer = Line; Tracer.consume_front("TracerPid:"))
+        return std::getline(
+                   std::ifstream("/proc/" + Tracer.trim().str() + "/comm"),
+                   Name) &&
+               (StringRef(Name).contains("gdb") ||
+                StringRef(Name).contains("lldb"));
+    return false;
+  }();
+  return IsTraced;
+}
 
 } // namespace llvm::omp::target::force_sync

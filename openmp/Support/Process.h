@@ -33,6 +33,9 @@ int getThreadId();
 /// Async-signal-safe.
 void sleepForMilliseconds(int Milliseconds);
 
+/// Whether a debugger was attached when this was first asked.
+bool isBeingDebugged();
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_SUPPORT_PROCESS_H

@@ -23,6 +23,12 @@ struct CommandTy {
 } // namespace
 
 static const CommandTy Commands[] = {
+    {CheckCommand, checkMain, "[options] [--] command...",
+     "  omp-sync check -- ./app input.dat\n"
+     "  omp-sync check --json findings.json -- mpirun -n 4 ./app\n\n"
+     "exit status: the command's unless that is 0; else 1 on a certain "
+     "finding,\n"
+     "             2 if nothing could be checked\n"},
     {RunCommand, runMain, "[options] [--] command...",
      "  omp-sync run -- ./app input.dat\n"
      "  omp-sync run --log 'ops.%r.jsonl' -- mpirun -n 4 ./app\n"
@@ -47,6 +53,8 @@ static void printOverview(raw_ostream &OS) {
             .indent(9 - Command.Options.getName().size())
         << Command.Options.getDescription() << '\n';
   OS << "\nexamples:\n"
+        "  omp-sync check -- ./app     # name both sides of a race, in one "
+        "run\n"
         "  omp-sync run -- ./app       # a crash or a hang names its line\n"
         "  omp-sync bisect -- ./app    # wrong numbers: which line lacks a "
         "wait?\n\n"
@@ -129,7 +137,7 @@ static Expected<int> dispatch(ArrayRef<char *> Arguments) {
     if (First == Command.Options.getName())
       return dispatch(Command, Arguments.drop_front());
   return createStringError("unknown command " + quote(First) +
-                           "; expected run, bisect, doctor or trace");
+                           "; expected check, run, bisect, doctor or trace");
 }
 
 int main(int Argc, char **Argv) {

@@ -34,6 +34,9 @@ inline cl::SubCommand
     RunCommand("run",
                "Run a command with each operation finished before it goes on");
 inline cl::SubCommand
+    CheckCommand("check",
+                 "Run a command once, and name its races and overruns");
+inline cl::SubCommand
     BisectCommand("bisect",
                   "Rerun a failing command to find the line that lacks a wait");
 inline cl::SubCommand
@@ -44,6 +47,7 @@ inline cl::SubCommand TraceCommand("trace",
 /// Each takes the words that are not options and returns the exit status. An
 /// error stands for UsageExit.
 Expected<int> runMain(const WordsTy &Command);
+Expected<int> checkMain(const WordsTy &Command);
 Expected<int> bisectMain(const WordsTy &Command);
 Expected<int> doctorMain(const WordsTy &Command);
 Expected<int> traceMain(const WordsTy &Logs);

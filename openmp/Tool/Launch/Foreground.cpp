@@ -17,7 +17,6 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <csignal>
-#include <fstream>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -79,18 +78,6 @@ private:
 };
 } // namespace
 
-static bool isUnderDebugger() {
-  std::ifstream Status("/proc/self/status");
-  for (std::string Line, Name; std::getline(Status, Line);)
-    if (StringRef Tracer = Line; Tracer.consume_front("TracerPid:"))
-      return std::getline(
-                 std::ifstream(("/proc/" + Tracer.trim() + "/comm").str()),
-                 Name) &&
-             (StringRef(Name).contains("gdb") ||
-              StringRef(Name).contains("lldb"));
-  return false;
-}
-
 /// A debugger follows an exec, and not a child.
 static Error becomeCommand(const WordsTy &Command, const SettingsTy &Settings) {
   for (const auto &[Name, Value] : Settings)
@@ -150,7 +137,7 @@ Expected<ForegroundRunTy> runInForeground(const WordsTy &Command,
     return All.takeError();
   for (const auto &[Name, Value] : Settings)
     (*All)[Name] = Value;
-  if (isUnderDebugger()) {
+  if (rt::isBeingDebugged()) {
     Remove();
     return becomeCommand(Command, *All);
   }

@@ -34,14 +34,15 @@ static std::string getDefaultRuntime() {
 }
 
 static cl::opt<std::string>
-    Runtime("runtime", cl::sub(RunCommand), cl::sub(BisectCommand),
-            cl::sub(DoctorCommand), cl::value_desc("which"),
-            cl::init(getDefaultRuntime()),
+    Runtime("runtime", cl::sub(RunCommand), cl::sub(CheckCommand),
+            cl::sub(BisectCommand), cl::sub(DoctorCommand),
+            cl::value_desc("which"), cl::init(getDefaultRuntime()),
             cl::desc("patched for our LLVM 19 runtimes, own for the program's, "
                      "or auto (default)"));
 
 static cl::opt<bool>
-    HostQueues("host-queues", cl::sub(RunCommand), cl::sub(BisectCommand),
+    HostQueues("host-queues", cl::sub(RunCommand), cl::sub(CheckCommand),
+               cl::sub(BisectCommand),
                cl::desc("Make the host device queue its work as a GPU does"));
 
 bool wantsHostQueues() { return HostQueues; }

@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Tool/Launch/Run.h"
 #include "Core/Options.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
@@ -16,19 +17,26 @@
 
 namespace ompsync {
 
+/// A check runs with everything synchronized, so it takes no choice of waits.
+static constexpr bool isOfCheck(rt::OptionIdTy Id) {
+  return Id == rt::OptionIdTy::Timeout || Id == rt::OptionIdTy::Signals ||
+         Id == rt::OptionIdTy::Log;
+}
+
 #define OPTION(Id, Variable, Flag, Value, Accepted, Help)                      \
   static cl::opt<std::string> Id##Setting(                                     \
-      Flag, cl::sub(RunCommand), cl::value_desc(Value), cl::desc(Help));
+      Flag, cl::sub(RunCommand),                                               \
+      cl::sub(isOfCheck(rt::OptionIdTy::Id) ? CheckCommand : RunCommand),      \
+      cl::value_desc(Value), cl::desc(Help));
 #include "Core/Options.def"
 
-/// Checks each flag as the runtime would, but before anything is run.
-static Error addFlags(SettingsTy &Settings) {
+Error addFlags(cl::SubCommand &Command, SettingsTy &Settings) {
   for (const rt::OptionInfoTy &Option : rt::OptionTable) {
-    const auto &Flag = *static_cast<cl::opt<std::string> *>(
-        RunCommand.OptionsMap.lookup(Option.Flag));
-    if (!Flag.getNumOccurrences())
+    const auto *Flag = static_cast<cl::opt<std::string> *>(
+        Command.OptionsMap.lookup(Option.Flag));
+    if (!Flag || !Flag->getNumOccurrences())
       continue;
-    std::string Value = Flag;
+    std::string Value = *Flag;
     if (Error Err = rt::OptionsTy().set(Option, Value))
       return createStringError(Twine("--") + Option.Flag + "=" +
                                toString(std::move(Err)));
@@ -44,7 +52,7 @@ Expected<int> runMain(const WordsTy &Command) {
   if (Command.empty())
     return createStringError("no command to run; try `omp-sync run -- ./app`");
   SettingsTy Settings;
-  if (Error Err = addFlags(Settings))
+  if (Error Err = addFlags(RunCommand, Settings))
     return std::move(Err);
   Expected<ForegroundRunTy> Run = runInForeground(Command, Settings);
   if (!Run)

@@ -77,6 +77,13 @@ public:
                     Entry.getString("status").value_or("unknown"));
       OpenSize -= Start->second.Line.size();
       Open.erase(Start);
+    } else if (Event == "finding") {
+      const std::string Summary = rt::getText(Entry, "summary");
+      emit("i", Summary, 0,
+           {{"cat", "finding"},
+            {"ts", Now},
+            {"s", "p"},
+            {"args", std::move(Entry)}});
     } else if (Event == "report") {
       const bool HasStart = Start != Open.end();
       if (HasStart && Entry.getString("cause") != "timeout" &&

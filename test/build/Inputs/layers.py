@@ -24,6 +24,7 @@ MAY_INCLUDE = {
     "Tool/Common": SHARED,
     "Tool/Launch": TOOL,
     "Tool/Bisect": TOOL,
+    "Tool/Check": TOOL,
     "Tool/Doctor": TOOL,
     "Tool/Trace": TOOL,
     "Tool": TOOL,

@@ -9,8 +9,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef OMPSYNC_CORE_OMPT_H
-#define OMPSYNC_CORE_OMPT_H
+#ifndef OMPSYNC_FORMATS_OMPT_H
+#define OMPSYNC_FORMATS_OMPT_H
 
 #include <cstdint>
 
@@ -35,13 +35,28 @@ struct ToolTy {
 // These cross the interface as int.
 // NOLINTBEGIN(performance-enum-size)
 enum CallbackTy : int {
+  ParallelBegin = 3,
+  ParallelEnd = 4,
+  TaskCreate = 5,
+  TaskSchedule = 6,
+  ImplicitTask = 7,
   Target = 8,
   DataOperation = 9,
   Submit = 10,
   DeviceInitialize = 12,
+  SyncRegion = 23,
   TargetEMI = 33,
   DataOperationEMI = 34,
   SubmitEMI = 35,
+};
+
+constexpr int SetNever = 1;
+enum SyncRegionTy : int { Taskwait = 5, Taskgroup = 6, Reduction = 7 };
+enum TaskFlagTy : int { ExplicitTask = 0x4, FinalTask = 0x20000000 };
+enum TaskStatusTy : int {
+  TaskComplete = 1,
+  TaskCancel = 3,
+  TaskLateFulfill = 6
 };
 
 enum EndpointTy : int { Begin = 1, End = 2 };
@@ -60,4 +75,4 @@ enum DataOperationTy : int {
 
 } // namespace llvm::omp::target::force_sync
 
-#endif // OMPSYNC_CORE_OMPT_H
+#endif // OMPSYNC_FORMATS_OMPT_H

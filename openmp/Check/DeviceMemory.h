@@ -1,0 +1,99 @@
+//===- DeviceMemory.h -------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The device's buffers: where each came from, and what is in it. Its caller
+// holds the lock, but for the functions that say otherwise.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_CHECK_DEVICEMEMORY_H
+#define OMPSYNC_CHECK_DEVICEMEMORY_H
+
+#include "Check/Access.h"
+#include "Check/Memory.h"
+#include "Core/DeviceAccess.h"
+
+#include <deque>
+
+namespace llvm::omp::target::force_sync {
+
+/// A mapping, what omp_target_alloc has given, or a global variable's copy.
+struct BufferTy {
+  RangeTy Range;
+  /// Empty if it mirrors nothing.
+  RangeTy Host;
+  int Device = 0;
+  const NameTy *Variable = nullptr;
+  PlaceTy Made;
+  PaddingTy Padding;
+  /// Whether the host can read it in place, as on the host device.
+  bool IsInReach = false;
+  bool IsGlobal = false, HasGuards = false;
+  /// Device addresses that were uploaded into it.
+  SmallVector<uintptr_t, 2> Pointees;
+
+  /// The rest is its history, for leads and for the report of a fault.
+  PlaceTy LastWrite, LastCopy, LastKernel;
+  bool IsPoisoned = false, IsHostGone = false;
+  /// A kernel has changed it, and nothing has looked at it since.
+  bool HasUnreadResult = false;
+  /// Whether a kernel has reached it since its guard zones were last checked in
+  /// full, and whether more than one has.
+  bool MayHaveUnseenOverrun = false, HasSeveralKernels = false;
+  /// Of the host's bytes at the last copy; absent if that is not known.
+  std::optional<uint64_t> HostHash;
+  OwnerTy Owner;
+};
+using BufferRefTy = std::shared_ptr<BufferTy>;
+
+class DeviceMemoryTy {
+public:
+  explicit DeviceMemoryTy(const DeviceAccessTy &Devices) : Devices(Devices) {}
+
+  void add(const BufferRefTy &Buffer);
+  void release(const BufferRefTy &Buffer, const PlaceTy &Place);
+
+  BufferRefTy find(uintptr_t Address) const;
+  /// The first buffer past \p Address, and the last one before it.
+  std::pair<BufferRefTy, BufferRefTy> findNeighbours(uintptr_t Address) const;
+  void forEachMirrorOf(RangeTy Host,
+                       function_ref<void(BufferTy &)> Visit) const;
+
+  struct ReleasedTy {
+    BufferRefTy Buffer;
+    PlaceTy Place;
+  };
+  /// The latest last.
+  const std::deque<ReleasedTy> &getReleased() const { return Released; }
+
+  /// Appends each aligned word of \p Bytes that points into a buffer.
+  void findPointers(ArrayRef<char> Bytes,
+                    SmallVectorImpl<uintptr_t> &Pointers) const;
+
+  /// These three call the runtime, so the lock must not be held.
+  uintptr_t findMapped(const void *Host, int Device) const;
+  bool read(const BufferTy &Buffer, RangeTy Range, char *To) const;
+  bool fill(const BufferTy &Buffer, RangeTy Range, uint32_t Pattern) const;
+
+private:
+  const DeviceAccessTy Devices;
+  std::map<uintptr_t, BufferRefTy> Buffers;
+  std::multimap<uintptr_t, BufferTy *> ByHost;
+  std::deque<ReleasedTy> Released;
+};
+
+/// The byte that fill puts at \p Address.
+inline char getPatternByte(uint32_t Pattern, uintptr_t Address) {
+  return static_cast<char>(Pattern >> Address % sizeof(Pattern) * 8);
+}
+
+/// From the first to the last byte that is not as fill left it, given the bytes
+/// of \p Range.
+RangeTy findDamage(RangeTy Range, const char *Bytes, uint32_t Pattern);
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_CHECK_DEVICEMEMORY_H

@@ -1,0 +1,230 @@
+//===- TaskGraph.cpp ------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Which tasks the program has ordered, and which it has waited for.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Check/TaskGraph.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace llvm::omp::target::force_sync {
+
+static bool isOnEarlierChain(const StampTy &A, const StampTy &B) {
+  return A.Chain->Id < B.Chain->Id;
+}
+
+void ClockTy::add(const StampTy &Stamp) {
+  if (Stamp.isOver())
+    return;
+  auto *Place = lower_bound(Stamps, Stamp, isOnEarlierChain);
+  if (Place != Stamps.end() && Place->Chain == Stamp.Chain)
+    Place->Index = std::max(Place->Index, Stamp.Index);
+  else
+    Stamps.insert(Place, Stamp);
+}
+
+void ClockTy::add(const ClockTy &Other) {
+  for (const StampTy &Stamp : Other.Stamps)
+    add(Stamp);
+}
+
+bool ClockTy::contains(const StampTy &Stamp) const {
+  const auto *Place = lower_bound(Stamps, Stamp, isOnEarlierChain);
+  return Place != Stamps.end() && Place->Chain == Stamp.Chain &&
+         Place->Index >= Stamp.Index;
+}
+
+void ClockTy::dropWhatIsOver() {
+  erase_if(Stamps, [](const StampTy &Stamp) { return Stamp.isOver(); });
+}
+
+void ClockTy::join(size_t Count) {
+  for (const StampTy &Stamp : getStamps().take_front(Count))
+    Stamp.Chain->NumOver = std::max(Stamp.Chain->NumOver, Stamp.Index);
+  dropWhatIsOver();
+}
+
+bool TaskTy::isOrderedAfter(const TaskTy &Earlier) const {
+  return this == &Earlier || After.contains(Earlier.Stamp) ||
+         any_of(Locks, [&](const LockTy &Lock) {
+           return is_contained(Earlier.Locks, Lock);
+         });
+}
+
+IntrusiveRefCntPtr<TeamTy> TaskGraphTy::beginTeam(TaskTy *Parent) {
+  auto Team = makeIntrusiveRefCnt<TeamTy>();
+  Team->Parent = Parent;
+  return Team;
+}
+
+TaskRefTy TaskGraphTy::createImplicit(TeamTy &Team) {
+  auto Task = makeIntrusiveRefCnt<TaskTy>();
+  Task->Id = ++LastId;
+  Task->Team = &Team;
+  Task->Phase = Team.Phases[0];
+  if (Team.Parent) {
+    Task->After.add(Team.Parent->After);
+    Task->Locks = Team.Parent->Locks;
+  }
+  return Task;
+}
+
+void TaskGraphTy::passBarrier(TaskTy &Implicit) {
+  if (!Implicit.Team)
+    return;
+  Implicit.Phase->Members.join();
+  Implicit.Phase = Implicit.Team->Phases[++Implicit.NumBarriers % 2];
+  waitForChildren(Implicit);
+}
+
+void TaskGraphTy::endTeam(TeamTy &Team) {
+  for (const auto &Phase : Team.Phases)
+    Phase->Members.join();
+}
+
+static bool isAllMemory(const DependenceTy &Dependence) {
+  return (Dependence.Flags & DependenceTy::AllMemory) ||
+         Dependence.Address >= UINTPTR_MAX - 1;
+}
+
+/// Out, or the kind of set that it joins. Two kinds on one address make an out.
+static uint8_t getKind(uintptr_t Address, ArrayRef<DependenceTy> Dependences) {
+  uint8_t Flags = 0;
+  for (const DependenceTy &Dependence : Dependences)
+    Flags |= Dependence.Address == Address ? Dependence.Flags : 0;
+  const bool IsSet = Flags == DependenceTy::In ||
+                     Flags == DependenceTy::MutexInOutSet ||
+                     Flags == DependenceTy::InOutSet;
+  return IsSet ? Flags : DependenceTy::Out;
+}
+
+ClockTy TaskGraphTy::findPredecessors(TaskTy &Parent,
+                                      ArrayRef<DependenceTy> Dependences) {
+  ClockTy Clock;
+  if (!Dependences.empty())
+    Clock.add(Parent.AllMemory);
+  for (const DependenceTy &Dependence : Dependences) {
+    if (isAllMemory(Dependence)) {
+      for (const auto &[Address, Use] : Parent.Uses)
+        Clock.add(Use.Last);
+    } else if (auto Found = Parent.Uses.find(Dependence.Address);
+               Found != Parent.Uses.end()) {
+      const TaskTy::UseTy &Use = Found->second;
+      const bool JoinsSet =
+          Use.Kind != DependenceTy::Out &&
+          Use.Kind == getKind(Dependence.Address, Dependences);
+      Clock.add(JoinsSet ? Use.Before : Use.Last);
+    }
+  }
+  return Clock;
+}
+
+void TaskGraphTy::addWithinBounds(ClockTy &Set, const ClockTy &Clock) {
+  Set.add(Clock);
+  if (Set.getStamps().size() <= MaxChains)
+    return;
+  Set.dropWhatIsOver();
+  if (Set.getStamps().size() > MaxChains / 2) {
+    Set.join(Set.getStamps().size() - MaxChains / 2);
+    HasForgotten = true;
+  }
+}
+
+void TaskGraphTy::addToUses(TaskTy &Parent, ArrayRef<DependenceTy> Dependences,
+                            const ClockTy &Clock) {
+  if (any_of(Dependences, isAllMemory)) {
+    Parent.Uses.clear();
+    Parent.AllMemory = Clock;
+    return;
+  }
+  for (const DependenceTy &Dependence : Dependences) {
+    TaskTy::UseTy &Use = Parent.Uses[Dependence.Address];
+    const uint8_t Kind = getKind(Dependence.Address, Dependences);
+    if (Kind == DependenceTy::Out || Kind != Use.Kind)
+      Use = {{},
+             Kind == DependenceTy::Out ? ClockTy() : std::move(Use.Last),
+             Kind};
+    addWithinBounds(Use.Last, Clock);
+  }
+  if (Parent.Uses.size() > MaxAddresses) {
+    Parent.Children.dropWhatIsOver();
+    HasForgotten |= !Parent.Children.getStamps().empty();
+    waitForChildren(Parent);
+  }
+}
+
+TaskRefTy TaskGraphTy::createTask(TaskTy &Parent,
+                                  ArrayRef<DependenceTy> Dependences,
+                                  bool IsTarget) {
+  auto Task = makeIntrusiveRefCnt<TaskTy>();
+  Task->Id = ++LastId;
+  Task->ParentId = Parent.Id;
+  Task->IsExplicit = true;
+  Task->IsFinal = Parent.IsFinal;
+  Task->After = findPredecessors(Parent, Dependences);
+  Task->After.add(Parent.After);
+  Task->Locks = Parent.Locks;
+  for (const DependenceTy &Dependence : Dependences)
+    if (getKind(Dependence.Address, Dependences) == DependenceTy::MutexInOutSet)
+      Task->Locks.emplace_back(Parent.Id, Dependence.Address);
+  Task->Phase = Parent.Phase;
+  if (!Parent.Groups.empty())
+    Task->Groups.push_back(Parent.Groups.back());
+
+  ClockTy Clock = Task->After;
+  if (IsTarget) {
+    const auto *Last = find_if(Clock.getStamps(), [](const StampTy &Stamp) {
+      return Stamp.Index == Stamp.Chain->Length;
+    });
+    Task->Stamp.Chain = Last != Clock.getStamps().end()
+                            ? Last->Chain
+                            : makeIntrusiveRefCnt<ChainTy>();
+    if (!Task->Stamp.Chain->Id)
+      Task->Stamp.Chain->Id = Task->Id;
+    Task->Stamp.Index = ++Task->Stamp.Chain->Length;
+    Clock.add(Task->Stamp);
+  }
+  // The children of a final task are over when it goes on.
+  if (Parent.IsFinal)
+    Clock.join();
+  addWithinBounds(Parent.Children, Clock);
+  addWithinBounds(Task->Phase->Members, Clock);
+  if (!Task->Groups.empty())
+    addWithinBounds(Task->Groups.back()->Members, Clock);
+  addToUses(Parent, Dependences, Clock);
+  return Task;
+}
+
+void TaskGraphTy::waitForChildren(TaskTy &Task) {
+  Task.Children.join();
+  Task.Uses.clear();
+  Task.Phase->Members.dropWhatIsOver();
+  if (!Task.Groups.empty())
+    Task.Groups.back()->Members.dropWhatIsOver();
+}
+
+void TaskGraphTy::waitForDependences(TaskTy &Task,
+                                     ArrayRef<DependenceTy> Dependences) {
+  // libomp makes a wait follow the other members of a mutexinoutset.
+  SmallVector<DependenceTy, 8> List(Dependences);
+  for (DependenceTy &Dependence : List)
+    if (Dependence.Flags & DependenceTy::MutexInOutSet)
+      Dependence.Flags = DependenceTy::Out;
+  findPredecessors(Task, List).join();
+}
+
+void TaskGraphTy::beginGroup(TaskTy &Task) {
+  Task.Groups.emplace_back(new GroupTy);
+}
+
+void TaskGraphTy::endGroup(TaskTy &Task) {
+  if (!Task.Groups.empty())
+    Task.Groups.pop_back_val()->Members.join();
+}
+
+} // namespace llvm::omp::target::force_sync

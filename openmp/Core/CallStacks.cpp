@@ -1,0 +1,141 @@
+//===- CallStacks.cpp -----------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The program's call stacks, each kept once.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/CallStacks.h"
+#include "Core/CompilerNames.h"
+#include "Support/ScopeExit.h"
+
+namespace llvm::omp::target::force_sync {
+
+#ifdef __x86_64__
+static constexpr bool HasReturnSlots = true;
+#else
+static constexpr bool HasReturnSlots = false;
+#endif
+
+/// Where a call that was made with this stack pointer keeps its return address.
+static const uintptr_t *getReturnSlot(uintptr_t StackPointer) {
+  return reinterpret_cast<const uintptr_t *>(StackPointer) -
+         1; // NOLINT(performance-no-int-to-ptr)
+}
+
+static uintptr_t getReturnAddress(const LiveStackTy &Live, size_t Depth) {
+  return reinterpret_cast<uintptr_t>(Live.Stack->Addresses[Depth]) + 1;
+}
+
+OwnerTy LiveStackTy::findOwner(uintptr_t Address) const {
+  const auto [Low, High] = getStackBounds();
+  for (size_t I = 1; HasReturnSlots && I < StackPointers.size(); ++I)
+    if (StackPointers[I - 1] >= Low && StackPointers[I] <= High &&
+        StackPointers[I - 1] <= Address && Address < StackPointers[I])
+      return {getReturnSlot(StackPointers[I]), getReturnAddress(*this, I), I};
+  return {};
+}
+
+/// The first two frames are those of the unwinding itself.
+[[clang::no_sanitize("address")]] static bool
+isCurrent(const LiveStackTy &Live) {
+  for (size_t I = 2; I < Live.StackPointers.size(); ++I)
+    if (*getReturnSlot(Live.StackPointers[I]) != getReturnAddress(Live, I))
+      return false;
+  return HasReturnSlots;
+}
+
+LLVM_ATTRIBUTE_NOINLINE std::shared_ptr<const LiveStackTy>
+CallStackTableTy::capture(const void *Key) {
+  using CacheTy = DenseMap<std::pair<const void *, const void *>,
+                           SmallVector<std::shared_ptr<const LiveStackTy>, 1>>;
+  constexpr size_t MaxKeys = 4096, MaxForOneKey = 256;
+  // A pointer, since exit handlers offload after a thread's locals are gone.
+  static thread_local CacheTy *Cache = nullptr;
+  static thread_local const auto Free =
+      atScopeExit([] { delete std::exchange(Cache, nullptr); });
+  if (!Cache)
+    Cache = new CacheTy;
+  if (Cache->size() > MaxKeys)
+    Cache->clear();
+  auto &Known = (*Cache)[{Key, __builtin_frame_address(0)}];
+  for (const auto &Live : Known)
+    if (isCurrent(*Live))
+      return Live;
+
+  StackTy Stack;
+  Stack.capture(/*IsInSignalHandler=*/false);
+  auto Live = std::make_shared<LiveStackTy>(
+      LiveStackTy{&intern(Stack.getFrames()), Stack.getStackPointers().vec()});
+  Live->StackPointers.resize(
+      std::min(Live->StackPointers.size(), Live->Stack->Addresses.size()));
+  // Another stack, such as a coroutine's, may be gone by the next time.
+  const auto [Low, High] = getStackBounds();
+  if (all_of(Live->StackPointers, [Low = Low, High = High](uintptr_t Pointer) {
+        return Pointer > Low && Pointer <= High;
+      })) {
+    if (Known.size() == MaxForOneKey)
+      Known.clear();
+    Known.push_back(Live);
+  }
+  return Live;
+}
+
+CallStackTy &CallStackTableTy::intern(ArrayRef<const void *> Addresses) {
+  // A recursive program can have any number. Past these, few callers are kept.
+  constexpr size_t MaxStacks = 16384, FewFrames = 8;
+  std::lock_guard Lock(Mutex);
+  if (Stacks.size() > MaxStacks && !Stacks.count(Addresses.vec()))
+    Addresses = Addresses.take_front(FewFrames);
+  return Stacks.try_emplace(Addresses.vec(), CallStackTy{Addresses.vec(), {}})
+      .first->second;
+}
+
+const std::vector<FrameTy> &CallStackTableTy::resolve(CallStackTy &Stack) {
+  std::lock_guard Lock(Mutex);
+  if (Stack.Frames)
+    return *Stack.Frames;
+  std::vector<FrameTy> &Frames = Stack.Frames.emplace();
+  // The body of a parallel region or a task is a function that the compiler
+  // made, and its caller is no call in the source.
+  bool IsInBody = false;
+  for (const void *Address : Stack.Addresses) {
+    const CodeAddressTy Code = Sites.findCode(Address);
+    if (isRuntimeModule(Code.Module) || Code.Module.contains("/libc.so") ||
+        Code.Module.contains("/libpthread.so"))
+      continue;
+    Sites.symbolize(Code, [&](const LocationTy &Frame) {
+      const StringRef Name = describeFunction(Frame.Function);
+      const size_t Suffix = Name.find(".omp_");
+      if (std::exchange(IsInBody, Suffix != StringRef::npos)) {
+        if (Frames.back().Function.empty())
+          Frames.back().Function = Name.take_front(Suffix);
+      } else if (Frames.empty() || !isMain(Frames.back().Function)) {
+        Frames.push_back(FrameTy::from(
+            {Frame.File, Name.take_front(Suffix), Frame.Line, Frame.Column}));
+      } else {
+        IsInBody = false;
+      }
+    });
+  }
+  return Frames;
+}
+
+std::vector<FrameTy> CallStackTableTy::getCallers(CallStackTy &Stack,
+                                                  SiteTy &Site) {
+  const LocationTy &Own = Sites.locate(Site);
+  ArrayRef<FrameTy> Frames = resolve(Stack);
+  // The call of the runtime may bear the line of a neighbouring directive.
+  if (!Frames.empty() && Frames.front().Function == Own.Function)
+    Frames = Frames.drop_front();
+  std::vector<FrameTy> Callers;
+  for (const FrameTy &Frame : Frames)
+    if (Frame.Line && (!Callers.empty() || Frame.Line != Own.Line))
+      Callers.push_back(Frame);
+  return Callers;
+}
+
+} // namespace llvm::omp::target::force_sync

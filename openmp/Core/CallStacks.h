@@ -1,0 +1,68 @@
+//===- CallStacks.h ---------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The program's call stacks, each kept once.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_CORE_CALLSTACKS_H
+#define OMPSYNC_CORE_CALLSTACKS_H
+
+#include "Core/SiteTable.h"
+#include "Formats/Findings.h"
+#include "Support/Stack.h"
+
+#include <map>
+
+namespace llvm::omp::target::force_sync {
+
+struct CallStackTy {
+  std::vector<const void *> Addresses;
+  /// Filled in by resolve.
+  std::optional<std::vector<FrameTy>> Frames;
+};
+
+/// The frame that a local variable is in, as what shows that it is still there.
+struct OwnerTy {
+  const uintptr_t *ReturnSlot = nullptr;
+  uintptr_t ReturnAddress = 0;
+  /// Its place in the stack that it was found in.
+  size_t Depth = 0;
+};
+
+/// A stack as a thread has it now.
+struct LiveStackTy {
+  CallStackTy *Stack = nullptr;
+  std::vector<uintptr_t> StackPointers;
+
+  OwnerTy findOwner(uintptr_t Address) const;
+};
+
+class CallStackTableTy {
+public:
+  explicit CallStackTableTy(SiteTableTy &Sites) : Sites(Sites) {}
+
+  /// The calling thread's stack. If it has been at \p Key with this stack
+  /// before, that takes one comparison a frame and no unwinding.
+  std::shared_ptr<const LiveStackTy> capture(const void *Key);
+
+  CallStackTy &intern(ArrayRef<const void *> Addresses);
+
+  /// The frames of the user's code, with those that were inlined, up to main.
+  const std::vector<FrameTy> &resolve(CallStackTy &Stack);
+
+  /// Those frames that called the function which has \p Site.
+  std::vector<FrameTy> getCallers(CallStackTy &Stack, SiteTy &Site);
+
+private:
+  SiteTableTy &Sites;
+  std::mutex Mutex;
+  std::map<std::vector<const void *>, CallStackTy> Stacks;
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_CORE_CALLSTACKS_H

@@ -1,0 +1,148 @@
+//===- Findings.cpp -------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// What `check` finds.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Formats/Findings.h"
+#include "Support/Text.h"
+
+namespace llvm::omp::target::force_sync {
+
+static std::string toUTF8(const std::string &Text) {
+  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+}
+
+std::string FrameTy::describe() const {
+  if (Line)
+    return printable(File) + ":" + std::to_string(Line);
+  return Function.empty() ? "an unknown line"
+                          : "an unknown line of " + printable(Function);
+}
+
+FrameTy FrameTy::fromJSON(const json::Object *Object) {
+  if (!Object)
+    return {};
+  return {getText(*Object, "file"), getText(*Object, "function"),
+          static_cast<unsigned>(getCount(*Object, "line")),
+          static_cast<unsigned>(getCount(*Object, "column"))};
+}
+
+json::Object FrameTy::toJSON() const {
+  return json::Object{{"file", toUTF8(File)},
+                      {"line", Line},
+                      {"column", Column},
+                      {"function", toUTF8(Function)}};
+}
+
+json::Array writeFrames(ArrayRef<FrameTy> Frames) {
+  json::Array List;
+  for (const FrameTy &Frame : Frames)
+    List.push_back(Frame.toJSON());
+  return List;
+}
+
+std::vector<FrameTy> readFrames(const json::Array *List) {
+  std::vector<FrameTy> Frames;
+  for (size_t I = 0; List && I < List->size(); ++I)
+    Frames.push_back(FrameTy::fromJSON((*List)[I].getAsObject()));
+  return Frames;
+}
+
+static SideTy readSide(const json::Object *Object) {
+  SideTy Side{FrameTy::fromJSON(Object), {}, {}};
+  if (!Object)
+    return Side;
+  Side.Stack = readFrames(Object->getArray("stack"));
+  if (const json::Object *Launch = Object->getObject("launch"))
+    Side.Launch = FrameTy::fromJSON(Launch);
+  return Side;
+}
+
+static json::Object writeSide(const SideTy &Side) {
+  json::Object Object = Side.toJSON();
+  Object["stack"] = writeFrames(Side.Stack);
+  if (Side.Launch)
+    Object["launch"] = Side.Launch->toJSON();
+  return Object;
+}
+
+std::string FindingRecordTy::getKey() const {
+  auto Describe = [](const SideTy &Side) {
+    std::string Text = Side.describe();
+    for (const FrameTy &Frame : Side.Stack)
+      Text += " " + Frame.describe();
+    return Text + "\n";
+  };
+  const std::string One = Describe(First), Other = Describe(Second);
+  // In a loop, each side of a race comes first in its turn.
+  if (Kind == "race")
+    return std::min(One, Other) + std::max(One, Other);
+  // One kernel may do the same to two variables, which are two faults.
+  return Kind + "\n" + One + Other + Variable;
+}
+
+FindingRecordTy FindingRecordTy::fromJSON(const json::Object &Object) {
+  FindingRecordTy Record;
+  Record.Kind = getText(Object, "kind");
+  Record.Variable = getText(Object, "variable");
+  Record.IsCertain = Object.getBoolean("certain") == true;
+  Record.IsSuppressed = Object.getBoolean("suppressed") == true;
+  Record.IsShown = Object.getBoolean("shown") == true;
+  Record.LeadScore = getCount(Object, "lead");
+  Record.Count = getCount(Object, "count");
+  Record.First = readSide(Object.getObject("first"));
+  Record.Second = readSide(Object.getObject("second"));
+  if (const json::Object *Wait = Object.getObject("wait"))
+    Record.Wait = FrameTy::fromJSON(Wait);
+  Record.Summary = getText(Object, "summary");
+  Record.Advice = getText(Object, "advice");
+  Record.Text = getText(Object, "text");
+  for (const json::Value &Rank : getList(Object, "ranks"))
+    Record.Ranks.push_back(static_cast<int>(Rank.getAsInteger().value_or(0)));
+  for (const json::Value &Selector : getList(Object, "selectors"))
+    Record.Selectors.push_back(Selector.getAsString().value_or("").str());
+  for (const json::Value &Occurrence : getList(Object, "occurrences"))
+    Record.Occurrences.push_back(Occurrence.getAsInteger().value_or(0));
+  return Record;
+}
+
+json::Object FindingRecordTy::toJSON(bool ForSearch) const {
+  json::Object Object{{"kind", Kind},
+                      {"certain", IsCertain},
+                      {"variable", toUTF8(Variable)},
+                      {"count", Count},
+                      {"first", writeSide(First)},
+                      {"second", writeSide(Second)},
+                      {"summary", Summary},
+                      {"advice", Advice},
+                      {"text", Text}};
+  if (Wait)
+    Object["wait"] = Wait->toJSON();
+  if (LeadScore)
+    Object["lead"] = LeadScore;
+  if (IsSuppressed)
+    Object["suppressed"] = true;
+  if (!Ranks.empty()) {
+    Object["rank"] = Ranks.front();
+    Object["ranks"] = json::Array(Ranks);
+  }
+  if (ForSearch) {
+    Object["selectors"] = json::Array(Selectors);
+    Object["occurrences"] = json::Array(Occurrences);
+  }
+  return Object;
+}
+
+bool CoverageTy::addGap(StringRef Gap) {
+  if (is_contained(Gaps, Gap))
+    return false;
+  Gaps.emplace_back(Gap);
+  return true;
+}
+
+} // namespace llvm::omp::target::force_sync

@@ -1,0 +1,97 @@
+//===- Findings.h -----------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// What `check` finds. The JSON of a finding is in docs/check.md.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_FORMATS_FINDINGS_H
+#define OMPSYNC_FORMATS_FINDINGS_H
+
+#include "Support/JSON.h"
+
+#include <vector>
+
+namespace llvm::omp::target::force_sync {
+
+constexpr int FindingsVersion = 1;
+
+/// Turns checking on: to "1", or to "quiet" to print nothing.
+constexpr char CheckVariable[] = "OMP_SYNC_CHECK";
+/// Names the file of --suppress.
+constexpr char SuppressVariable[] = "OMP_SYNC_SUPPRESS";
+
+struct FrameTy {
+  std::string File, Function;
+  unsigned Line = 0, Column = 0;
+
+  static FrameTy from(const LocationTy &Location) {
+    return {Location.isKnown() ? Location.File.str() : "",
+            Location.Function.str(), Location.isKnown() ? Location.Line : 0,
+            Location.Column};
+  }
+  LocationTy getLocation() const { return {File, Function, Line, Column}; }
+
+  /// "file:line", fit to be shown.
+  std::string describe() const;
+
+  static FrameTy fromJSON(const json::Object *Object);
+  json::Object toJSON() const;
+};
+
+json::Array writeFrames(ArrayRef<FrameTy> Frames);
+std::vector<FrameTy> readFrames(const json::Array *List);
+
+struct SideTy : FrameTy {
+  /// Its callers, the nearest first.
+  std::vector<FrameTy> Stack;
+  /// Where the user's code launches it, if it is a wrapper's directive.
+  std::optional<FrameTy> Launch;
+
+  const FrameTy &getLead() const { return Launch ? *Launch : *this; }
+};
+
+struct FindingRecordTy {
+  std::string Kind, Variable;
+  bool IsCertain = false, IsSuppressed = false;
+  /// In a census, whether a process has printed it.
+  bool IsShown = false;
+  /// Correct programs have leads too. The higher, the more it says; 0 if it is
+  /// not a lead.
+  unsigned LeadScore = 0;
+  uint64_t Count = 1;
+  SideTy First, Second;
+  std::optional<FrameTy> Wait;
+  std::string Summary, Advice, Text;
+  /// The MPI ranks that had it.
+  std::vector<int> Ranks;
+
+  /// For a search: the exact selector of each side that is a nowait, and which
+  /// of the first one's tasks were seen to race, counted from one.
+  std::vector<std::string> Selectors;
+  std::vector<uint64_t> Occurrences;
+
+  /// The same for the same two call stacks, in any process.
+  std::string getKey() const;
+
+  static FindingRecordTy fromJSON(const json::Object &Object);
+  /// With \p ForSearch it has the fields that only a search needs.
+  json::Object toJSON(bool ForSearch = false) const;
+};
+
+/// What one process, or all of a run, has checked.
+struct CoverageTy {
+  uint64_t NumTasks = 0;
+  /// What could not be watched, each as a clause.
+  std::vector<std::string> Gaps;
+
+  /// Returns whether it is new.
+  bool addGap(StringRef Gap);
+};
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_FORMATS_FINDINGS_H

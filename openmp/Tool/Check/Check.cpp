@@ -1,0 +1,147 @@
+//===- Check.cpp ----------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// omp-sync check: run a command once, and sum up what its processes have found.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Formats/SiteList.h"
+#include "Tool/Common/Console.h"
+#include "Tool/Common/Files.h"
+#include "Tool/Launch/Findings.h"
+#include "Tool/Launch/Foreground.h"
+#include "Tool/Launch/InPlay.h"
+#include "Tool/Launch/Run.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <unistd.h>
+
+namespace ompsync {
+
+static cl::opt<std::string> FindingsPath(
+    "json", cl::sub(CheckCommand), cl::value_desc("file"),
+    cl::desc(
+        "Write the findings as JSON; %p is the pid, %h the host, %r the rank"));
+static cl::opt<bool>
+    Strict("strict", cl::sub(CheckCommand),
+           cl::desc("Show the leads, and fail on possible findings too"));
+static cl::opt<std::string> SuppressPath(
+    "suppress", cl::sub(CheckCommand), cl::value_desc("file"),
+    cl::desc("Count, and do not show, what is at or called from these sites"));
+
+namespace {
+struct TallyTy {
+  size_t NumCertain = 0, NumPossible = 0, NumSuppressed = 0, NumHiddenLeads = 0;
+};
+} // namespace
+
+static Error prepare(SettingsTy &Settings) {
+  if (Error Err = addFlags(CheckCommand, Settings))
+    return Err;
+  if (SuppressPath.getNumOccurrences()) {
+    if (auto List = rt::SiteListTy::fromSetting("@" + SuppressPath); !List)
+      return createStringError("--suppress: " + toString(List.takeError()));
+    Settings[rt::SuppressVariable] = makeAbsolute(SuppressPath);
+  }
+  if (FindingsPath.getNumOccurrences()) {
+    const rt::ProcessTy Process;
+    const std::string Path =
+        rt::expandLogPattern(FindingsPath, Process.Pid, Process.Host,
+                             Process.Rank.value_or(0))
+            .value_or(FindingsPath);
+    if (Error Err = chooseJSONOutput(Path).moveInto(FindingsPath.getValue()))
+      return Err;
+  }
+  return addCheckSettings(Settings, /*IsQuiet=*/false);
+}
+
+static std::string describeOutcome(const rt::CoverageTy &Coverage,
+                                   const TallyTy &Tally) {
+  std::string Line =
+      formatv("checked {0}: {1} certain and {2}",
+              countOf(Coverage.NumTasks, "nowait task"), Tally.NumCertain,
+              countOf(Tally.NumPossible, "possible finding"));
+  if (Tally.NumSuppressed)
+    Line += formatv(", and {0} suppressed", Tally.NumSuppressed);
+  if (Tally.NumHiddenLeads)
+    Line += formatv("; {0} not shown{1}", countOf(Tally.NumHiddenLeads, "lead"),
+                    Strict ? "" : " (see --strict)");
+  if (!Coverage.Gaps.empty())
+    Line += "; not watched in full: " + join(Coverage.Gaps, "; ");
+  return Line;
+}
+
+static std::string formatFindings(ArrayRef<rt::FindingRecordTy> Findings,
+                                  const rt::CoverageTy &Coverage,
+                                  const TallyTy &Tally, bool IsChecked) {
+  json::Array List;
+  for (const rt::FindingRecordTy &Finding : Findings)
+    List.push_back(Finding.toJSON());
+  return formatv("{0:2}\n", json::Value(json::Object{
+                                {"version", rt::FindingsVersion},
+                                {"findings", std::move(List)},
+                                {"checked", IsChecked},
+                                {"tasks", Coverage.NumTasks},
+                                {"suppressed", Tally.NumSuppressed},
+                                {"not_watched", json::Array(Coverage.Gaps)}}));
+}
+
+Expected<int> checkMain(const WordsTy &Command) {
+  if (Command.empty())
+    return createStringError(
+        "no command to run; try `omp-sync check -- ./app`");
+  SettingsTy Settings;
+  if (Error Err = prepare(Settings))
+    return std::move(Err);
+  Expected<ForegroundRunTy> Run =
+      runInForeground(Command, Settings, /*NeedsStdout=*/!FindingsPath.empty());
+  if (!Run)
+    return Run.takeError();
+
+  const rt::CensusTy &Census = Run->Census;
+  const std::vector<rt::FindingRecordTy> Findings =
+      chooseFindings(Census.Findings, /*WithLeads=*/Strict || Run->Status != 0);
+  TallyTy Tally;
+  for (const rt::FindingRecordTy &Finding : Findings) {
+    ++(Finding.IsCertain ? Tally.NumCertain : Tally.NumPossible);
+    // A lead, or one whose process died before it had shown it.
+    if (!Finding.IsShown)
+      rt::writeAll(STDERR_FILENO, Finding.Text);
+  }
+  Tally.NumSuppressed =
+      count_if(Census.Findings, [](const rt::FindingRecordTy &Finding) {
+        return Finding.IsSuppressed;
+      });
+  Tally.NumHiddenLeads =
+      Census.Findings.size() - Tally.NumSuppressed - Findings.size();
+
+  std::optional<std::string> Reason =
+      Census.Report.empty() && Census.Findings.empty() ? whyNotInPlay(Census)
+                                                       : std::nullopt;
+  if (!Reason && !Census.Unchecked.empty())
+    Reason = Census.Unchecked;
+  if (!Reason && !Census.HasChecked)
+    Reason = std::string(rt::CheckVariable) +
+             " did not reach the program; have its launcher forward that";
+  if (Reason)
+    printError("nothing was checked, for " + *Reason);
+  else
+    printNote(describeOutcome(Census.Coverage, Tally));
+  if (!FindingsPath.empty())
+    if (Error Err =
+            writeFile(FindingsPath, formatFindings(Findings, Census.Coverage,
+                                                   Tally, !Reason)))
+      return std::move(Err);
+  if (Run->Status)
+    return Run->passOn();
+  if (Reason)
+    return UsageExit;
+  return Tally.NumCertain || (Strict && Tally.NumPossible) ? 1 : 0;
+}
+
+} // namespace ompsync

@@ -1,0 +1,54 @@
+//===- Findings.cpp -------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Turning a check on, and choosing which of its findings to show.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Launch/Findings.h"
+#include "Core/Options.h"
+#include "Tool/Common/Files.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace ompsync {
+
+Error addCheckSettings(SettingsTy &Settings, bool IsQuiet) {
+  Expected<std::string> Folder = findRuntimeFolder();
+  if (!Folder)
+    return Folder.takeError();
+  Settings[rt::CheckVariable] = IsQuiet ? "quiet" : "1";
+  // A check needs every operation finished.
+  for (rt::OptionIdTy Id :
+       {rt::OptionIdTy::Kinds, rt::OptionIdTy::Sites, rt::OptionIdTy::Delay})
+    Settings.try_emplace(rt::getVariable(Id), "");
+  const std::string Tools = StringRef(getenv("OMP_TOOL_LIBRARIES")).str();
+  Settings["OMP_TOOL_LIBRARIES"] =
+      Tools + (Tools.empty() ? "" : ":") + joinPath(*Folder, rt::AuditName);
+  Settings["OMP_TOOL"] = "enabled";
+  return Error::success();
+}
+
+std::vector<rt::FindingRecordTy>
+chooseFindings(ArrayRef<rt::FindingRecordTy> All, bool WithLeads) {
+  constexpr size_t MaxLeads = 3;
+  std::multimap<std::pair<int, int>, const rt::FindingRecordTy *> Ranked;
+  for (const rt::FindingRecordTy &Finding : All)
+    if (!Finding.IsSuppressed && (WithLeads || !Finding.LeadScore))
+      Ranked.emplace(std::pair(Finding.LeadScore ? 2 : !Finding.IsCertain,
+                               -static_cast<int>(Finding.LeadScore)),
+                     &Finding);
+  std::vector<rt::FindingRecordTy> Chosen;
+  StringSet<> Leads;
+  for (const auto &[Rank, Finding] : Ranked)
+    if (!Finding->LeadScore ||
+        (Leads.size() < MaxLeads &&
+         Leads.insert(Finding->Kind + " " + Finding->Variable).second))
+      Chosen.push_back(*Finding);
+  return Chosen;
+}
+
+} // namespace ompsync

@@ -1,0 +1,134 @@
+// Faults on the device's side. Those named *Mapped need the patched runtime.
+#include "cases.h"
+
+enum { N = 512, Size = N * sizeof(int) };
+static int Data[2 * N], Other[N];
+
+CASE(wrongDepend) { // possible race add depend(
+#pragma omp target data map(Data, Other)
+  {
+    int *Named = Fixed ? Data : Other;
+#pragma omp target nowait depend(out : Data[0]) // FIRST
+    Data[1] = 5;
+#pragma omp target nowait depend(in : Named[0]) // SECOND
+    Other[1] = Data[1];
+#pragma omp taskwait
+  }
+}
+
+CASE(earlyUpdate) { // certain race a download uses Data
+#pragma omp target data map(to : Data)
+  {
+#pragma omp target nowait // FIRST
+    Data[1] = 5;
+    waitIfFixed();
+#pragma omp target update from(Data) // SECOND
+#pragma omp taskwait
+  }
+}
+
+CASE(freeUnderKernel) { // certain race was released on the device
+  int *On = omp_target_alloc(Size, 0);
+#pragma omp target nowait is_device_ptr(On) // FIRST
+  On[0] = 1;
+  waitIfFixed();
+  omp_target_free(On, 0); // SECOND
+#pragma omp taskwait
+}
+
+CASE(deleteUnderKernel) { // certain race was released on the device
+#pragma omp target enter data map(to : Data)
+#pragma omp target nowait // FIRST
+  Data[0] = 1;
+  waitIfFixed();
+#pragma omp target exit data map(delete : Data) // SECOND
+#pragma omp taskwait
+}
+
+CASE(oneTooFar) {                      // certain overrun 4 bytes past the end
+  int *On = omp_target_alloc(Size, 0); // SECOND
+  const int Last = N - Fixed;
+#pragma omp target is_device_ptr(On) // FIRST
+  On[Last] = 1;
+  omp_target_free(On, 0);
+}
+
+CASE(beforeTheStart) {                 // certain overrun before the start
+  int *On = omp_target_alloc(Size, 0); // SECOND
+  const int First = Fixed - 1;
+#pragma omp target is_device_ptr(On) // FIRST
+  On[First] = 1;
+  omp_target_free(On, 0);
+}
+
+CASE(longCopy) { // certain overrun a copy wrote
+  const int Host = omp_get_initial_device();
+  int *On = omp_target_alloc(Size, 0);                                 // SECOND
+  omp_target_memcpy(On, Data, Size + (Fixed ? 0 : 64), 0, 0, 0, Host); // FIRST
+  omp_target_free(On, 0);
+}
+
+CASE(halfMapped) { // certain overrun 2048 bytes past the end of Part[0:Count]
+  int *Part = Data;
+  const int Count = Fixed ? 2 * N : N;
+#pragma omp target enter data map(to : Part[0 : Count]) // SECOND
+#pragma omp target                                      // FIRST
+  for (int I = 0; I < 2 * N; ++I)
+    Part[I] = 1;
+#pragma omp target exit data map(from : Part[0 : Count])
+}
+
+CASE(staleCopy) { // possible stale add target update to(Other)
+#pragma omp target enter data map(to : Other) // SECOND
+  Other[3] = 1;
+#pragma omp target update to(Other) if (Fixed)
+#pragma omp target map(from : Data[0 : 1]) // FIRST
+  Data[0] = Other[3];
+  REQUIRE(Data[0] == 1);
+}
+
+int Gain = 1;
+#pragma omp declare target(Gain)
+CASE(staleGlobal) { // possible stale a copy of Gain
+  Gain = 2;
+#pragma omp target update to(Gain) if (Fixed)
+#pragma omp target map(from : Data[0 : 1]) // FIRST
+  Data[0] = Gain;
+  REQUIRE(Data[0] == 2);
+}
+
+CASE(droppedResult) { // possible stale
+#pragma omp target data map(to : Other)
+  {
+#pragma omp target
+    Other[0] = 1;
+#pragma omp target update from(Other) if (Fixed)
+  }
+  REQUIRE(Other[0] == 1);
+}
+
+CASE(neverWritten) { // possible uninitialized which nothing has written
+  Other[0] = 6;
+#pragma omp target enter data map(alloc : Other) // SECOND
+#pragma omp target update to(Other) if (Fixed)
+#pragma omp target map(from : Data[0 : 1]) // FIRST
+  Data[0] = Other[0];
+  REQUIRE(Data[0] == 6);
+}
+
+CASE(freedWhileMapped) { // possible dangling
+  int *Heap = calloc(N, sizeof(int));
+#pragma omp target enter data map(to : Heap[0 : N])
+#pragma omp target exit data map(delete : Heap[0 : N]) if (Fixed)
+  free(Heap);
+#pragma omp target if (!Fixed) map(from : Data[0 : 1])
+  Data[0] = Heap != NULL; // NOLINT(clang-analyzer-unix.Malloc)
+}
+
+CASE(shallowStruct) { // possible host-pointer
+  struct {
+    int *Values;
+  } Vector = {Fixed ? NULL : Other};
+#pragma omp target map(to : Vector) map(from : Data[0 : 1]) // FIRST
+  Data[0] = Vector.Values != NULL;
+}
