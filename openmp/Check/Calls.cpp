@@ -60,7 +60,7 @@ static void beforeFree(const WrappedCallTy &Call, ArgumentsTy Arguments) {
     return;
   // Only malloc's blocks can be asked for their size. The usual delete calls
   // free.
-  const int Count = Call.Buffers[0].Count;
+  const int8_t Count = Call.Buffers[0].Count;
   const bool IsOfMalloc = HasMallocSize && Call.Name[0] != '_';
   const size_t Size = Count >= 0   ? Arguments[Count]
                       : IsOfMalloc ? malloc_usable_size(Block)

@@ -29,9 +29,8 @@ struct RangeTy {
     const auto Begin = reinterpret_cast<uintptr_t>(Start);
     return {Begin, Begin + std::min<uint64_t>(Size, UINTPTR_MAX - Begin)};
   }
-  char *getPointer() const {
-    return reinterpret_cast<char *>(Begin);
-  } // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  char *getPointer() const { return reinterpret_cast<char *>(Begin); }
   size_t size() const { return End - Begin; }
   explicit operator bool() const { return Begin < End; }
   bool contains(uintptr_t Address) const {

@@ -41,9 +41,10 @@ DeviceMemoryTy::findNeighbours(uintptr_t Address) const {
 
 BufferRefTy DeviceMemoryTy::find(uintptr_t Address) const {
   auto Place = Buffers.upper_bound(Address);
-  return Place != Buffers.begin() && (--Place)->second->Range.contains(Address)
-             ? Place->second
-             : nullptr;
+  if (Place == Buffers.begin())
+    return nullptr;
+  --Place;
+  return Place->second->Range.contains(Address) ? Place->second : nullptr;
 }
 
 void DeviceMemoryTy::forEachMirrorOf(

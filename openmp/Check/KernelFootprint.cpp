@@ -147,8 +147,10 @@ void FootprintTy::chooseWhatToCompare() {
     State.Allowance -=
         IsSampled ? static_cast<int64_t>(Reached.Range.size() + CostOfABuffer)
                   : 0;
-    if (Reached.Compared &&
-        !(Reached.Room = Reached.Before.allocate(Reached.Compared.size()))) {
+    if (!Reached.Compared)
+      continue;
+    Reached.Room = Reached.Before.allocate(Reached.Compared.size());
+    if (!Reached.Room) {
       Reached.Compared = {};
       State.Findings.noteGap(
           "some buffers were too large to compare within the cap of 256 MiB");

@@ -75,8 +75,8 @@ static void checkBuffer(const WrappedCallTy &Call,
   // An array of counts is followed by one of displacements.
   const bool IsVarying = Buffer.Extent == BufferArgumentTy::Varying;
   auto GetEntry = [&](int Argument, int Index) {
-    return reinterpret_cast<const int *>(
-        Arguments[Argument])[Index]; // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<const int *>(Arguments[Argument])[Index];
   };
   for (int Part = 0; Part < (IsVarying ? NumRanks : 1); ++Part) {
     int64_t Count = IsVarying ? GetEntry(Buffer.Count, Part)

@@ -63,7 +63,7 @@ bool hasReturned(const uintptr_t *ReturnSlot, uintptr_t ReturnAddress) {
 
 char *SnapshotTy::allocate(size_t NewSize) {
   *this = {};
-  if ((Total += NewSize) > MaxTotal) {
+  if (Total.fetch_add(NewSize) + NewSize > MaxTotal) {
     Total -= NewSize;
     return nullptr;
   }

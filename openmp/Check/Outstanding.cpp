@@ -64,19 +64,21 @@ void OutstandingTy::makeRoomFor(const AccessTy &Access) {
   size_t NumAlike = 0;
   auto Oldest = Records.end();
   for (auto Place = Records.lower_bound(Access.Range.Begin);
-       Place != Records.end() && Place->first == Access.Range.Begin;) {
+       Place != Records.end() && Place->first < Access.Range.End;) {
     const RecordTy &Old = Place->second;
-    if (Old.Range == Access.Range && Old.Place.Stack == Access.Place.Stack &&
-        Old.Action == Access.Action && Old.IsWrite == Access.IsWrite &&
-        Old.Task != Access.Task) {
-      if (Access.Task->After.contains(Old.Task->Stamp) &&
-          (!Old.IsWrite || !Old.Changes ||
-           (Access.Changes && Access.findChanged(Old.Range).contains(
-                                  Old.findChanged(Old.Range))))) {
+    if (Old.Place.Stack == Access.Place.Stack && Old.Action == Access.Action &&
+        Old.Task != Access.Task && Access.Range.contains(Old.Range)) {
+      const bool IsCovered =
+          Old.Changes
+              ? Access.Changes && Access.findChanged(Old.Range).contains(
+                                      Old.findChanged(Old.Range))
+              : !Access.Changes && (Access.IsWrite || !Old.IsWrite);
+      if (IsCovered && Access.Task->After.contains(Old.Task->Stamp)) {
         Place = remove(Place);
         continue;
       }
-      Oldest = NumAlike++ ? Oldest : Place;
+      if (Old.Range == Access.Range && Old.IsWrite == Access.IsWrite)
+        Oldest = NumAlike++ ? Oldest : Place;
     }
     ++Place;
   }

@@ -35,7 +35,7 @@ static bool isHeard() {
   return ActiveChecker && !CheckThreadTy::get().isInRuntime();
 }
 
-template <typename Ty> static void *keep(IntrusiveRefCntPtr<Ty> Object) {
+template <typename Ty> static void *keep(const IntrusiveRefCntPtr<Ty> &Object) {
   Object->Retain();
   return Object.get();
 }

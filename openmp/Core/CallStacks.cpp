@@ -22,8 +22,8 @@ static constexpr bool HasReturnSlots = false;
 
 /// Where a call that was made with this stack pointer keeps its return address.
 static const uintptr_t *getReturnSlot(uintptr_t StackPointer) {
-  return reinterpret_cast<const uintptr_t *>(StackPointer) -
-         1; // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const uintptr_t *>(StackPointer) - 1;
 }
 
 static uintptr_t getReturnAddress(const LiveStackTy &Live, size_t Depth) {

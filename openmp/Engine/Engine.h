@@ -122,7 +122,9 @@ private:
   ThreadTableTy Threads;
 
   SelectionTy Selection{Options, Sites, Census};
-  DeferredTasksTy Deferred{Options.DelayMs, Options.Seed};
+  DeferredTasksTy Deferred{Options.DelayMs, Options.Seed,
+                           Options.Sites ? Options.Sites->getLateOccurrences()
+                                         : ArrayRef<uint64_t>()};
 
   BlameTy Blame{Process, Threads, Log, Census, SymbolizerPath};
   WatchdogTy Watchdog{Threads, Blame, Options.TimeoutSeconds, Options.Signals};

@@ -151,7 +151,10 @@ void EngineTy::endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
   else if (Operation.Id)
     retire(Thread, Operation);
   Thread.Innermost = Event.Outer;
-  Thread.Current.store(Event.Outer ? Event.Outer->Operation : OperationTy());
+  if (Event.Outer)
+    Thread.Current.store(Event.Outer->Operation);
+  else
+    Thread.Current.store({});
 }
 
 [[gnu::always_inline]] void

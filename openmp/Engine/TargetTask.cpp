@@ -24,12 +24,16 @@ static bool hasStackForKernel(const LibompTy &Libomp) {
 
 TargetTaskTy::TargetTaskTy(EngineTy &Engine, SiteTy &Site, bool NeedsHelper)
     : Engine(Engine), Site(Site),
-      IsForced(Engine.Selection.isSelected(Site, WaitNowait)) {
-  if (IsForced)
-    IsOnHelper =
-        !Site.IsCall && (NeedsHelper || !hasStackForKernel(Engine.Libomp));
-  else
+      IsForced(Engine.Selection.isSelected(Site, WaitNowait) ||
+               Engine.Selection.isCallerSelected(Site, Engine.Stacks)) {
+  if (!IsForced) {
     DelayMs = defer();
+    IsForced = Engine.Census.wantsControl();
+    if (IsForced)
+      Engine.Deferred.remove(Site, /*HasStarted=*/false);
+  }
+  IsOnHelper = IsForced && !Site.IsCall &&
+               (NeedsHelper || !hasStackForKernel(Engine.Libomp));
 }
 
 TargetTaskTy &TargetTaskTy::create(EngineTy &Engine, SiteTy &Site,
@@ -112,11 +116,16 @@ bool TargetTaskTy::submit(SubmissionTy Task, function_ref<void()> Routine) {
 
 void TargetTaskTy::run(function_ref<void()> Routine) {
   HasStarted = true;
-  if (!IsForced)
-    Engine.Deferred.start();
-  if (DelayMs) {
+  // A sign of life, so that a search does not take a slow run for a hang.
+  constexpr uint64_t TasksForASign = 256;
+  if (!IsForced && Engine.Deferred.start() % TasksForASign == 0)
+    Engine.Census.noteDelay(0);
+  // Time for which the symbolizer holds up the host is no delay.
+  for (bool IsDue = DelayMs; IsDue;) {
+    const unsigned NumPauses = Engine.Selection.countPauses();
     Engine.Census.noteDelay(DelayMs);
     Engine.Deferred.delay(DelayMs);
+    IsDue = NumPauses % 2 || NumPauses != Engine.Selection.countPauses();
   }
   ThreadTy &Thread = Engine.getThread();
   const SaveAndRestore Forced(Thread.IsInForcedNowait, IsForced);

@@ -32,8 +32,10 @@ uint64_t DeferredTasksTy::add(SiteTy &Site) {
       Sites.insert({&Site, SiteStateTy{Sites.size()}}).first->second;
   ++NumOutstanding;
   ++State.NumOutstanding;
-  const uint64_t Delay =
-      getDelayMs(DelayMs, State.Rank + Seed, ++State.NumCreated, SpentMs);
+  const uint64_t Occurrence = ++State.NumCreated;
+  const uint64_t Delay = getDelayMs(
+      DelayMs, State.Rank + Seed,
+      is_contained(LateOccurrences, Occurrence) ? 1 : Occurrence, SpentMs);
   SpentMs += Delay;
   return Delay;
 }

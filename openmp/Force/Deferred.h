@@ -37,12 +37,17 @@ class DeferredTasksTy {
 public:
   using CountsTy = std::vector<std::pair<SiteTy *, uint64_t>>;
 
-  DeferredTasksTy(uint32_t DelayMs, uint32_t Seed)
-      : DelayMs(DelayMs), Seed(Seed) {}
+  DeferredTasksTy(uint32_t DelayMs, uint32_t Seed,
+                  ArrayRef<uint64_t> LateOccurrences = {})
+      : LateOccurrences(LateOccurrences), DelayMs(DelayMs), Seed(Seed) {}
 
   /// Counts a new task as outstanding, and returns its delay.
   uint64_t add(SiteTy &Site);
-  void start() { ++NumRunning; }
+  /// Returns how many have started so far.
+  uint64_t start() {
+    ++NumRunning;
+    return ++NumStarted;
+  }
   void remove(SiteTy &Site, bool HasStarted = false);
   bool isAnyRunning() const { return NumRunning > 0; }
 
@@ -58,6 +63,9 @@ private:
   struct SiteStateTy {
     uint64_t Rank, NumCreated = 0, NumOutstanding = 0;
   };
+
+  std::atomic<uint64_t> NumStarted{0};
+  const ArrayRef<uint64_t> LateOccurrences;
 
   const uint32_t DelayMs, Seed;
   std::mutex Mutex;

@@ -22,7 +22,10 @@ void SelectionTy::meet(SiteTy &Site, WaitKindTy Kind) {
   // must be.
   const bool NeedsLocation =
       listsSites(Options) || !Options.LogPattern.empty() || Census.wantsLines();
+  const bool MayPause = NeedsLocation && Site.IsCall && !Site.SeenKinds;
+  NumPauses += MayPause;
   const LocationTy Location = NeedsLocation ? Sites.locate(Site) : LocationTy();
+  NumPauses += MayPause;
   std::lock_guard Lock(Mutex);
   if (Site.SeenKinds & Kind)
     return;
@@ -38,6 +41,23 @@ void SelectionTy::meet(SiteTy &Site, WaitKindTy Kind) {
               : ""));
   Census.noteSite(Location, Site.Address, Site.IsCall, Kind == WaitNowait);
   Site.SeenKinds |= Kind;
+}
+
+bool SelectionTy::isCallerSelected(SiteTy &Site, CallStackTableTy &Stacks) {
+  if (!(Options.Kinds & WaitNowait) || !Options.Sites ||
+      !Options.Sites->mayMatchCallers())
+    return false;
+  CallStackTy &Stack = *Stacks.capture(&Site)->Stack;
+  std::lock_guard Lock(Mutex);
+  const auto [Known, IsNew] = ListedStacks.try_emplace(&Stack, false);
+  if (IsNew) {
+    ++NumPauses;
+    for (const FrameTy &Frame : Stacks.getCallers(Stack, Site))
+      Known->second |=
+          Options.Sites->match(Frame.getLocation(), /*IsCaller=*/true);
+    ++NumPauses;
+  }
+  return Known->second;
 }
 
 void SelectionTy::warnOfUnmatched() {

@@ -11,6 +11,7 @@
 #ifndef OMPSYNC_FORCE_SELECTION_H
 #define OMPSYNC_FORCE_SELECTION_H
 
+#include "Core/CallStacks.h"
 #include "Core/Options.h"
 #include "Core/SiteTable.h"
 #include "Formats/Census.h"
@@ -29,6 +30,13 @@ public:
     return (Options.Kinds & Kind) && Site.IsListed;
   }
 
+  /// Whether the nowait that this thread has reached is called from a listed
+  /// line.
+  bool isCallerSelected(SiteTy &Site, CallStackTableTy &Stacks);
+
+  /// Rises before and after a thread is held up by the symbolizer.
+  unsigned countPauses() const { return NumPauses; }
+
   void warnOfUnmatched();
 
 private:
@@ -38,7 +46,9 @@ private:
   SiteTableTy &Sites;
   CensusWriterTy &Census;
 
+  std::atomic<unsigned> NumPauses{0};
   std::mutex Mutex;
+  DenseMap<const CallStackTy *, bool> ListedStacks;
   bool HasWarnedOfUnknownSite = false;
 };
 

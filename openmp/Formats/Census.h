@@ -46,6 +46,7 @@ public:
   explicit CensusWriterTy(const ProcessTy &Process);
   bool isOpen() const { return File.isOpen(); }
   bool wantsLines() const { return WantsLines; }
+  bool wantsControl() const { return WantsControl; }
 
   void noteStart(bool CanForceNowait, bool IsOwn);
   void noteObstacle(StringRef Reason);
@@ -54,8 +55,8 @@ public:
   void noteDevices(int Count);
   void noteSite(const LocationTy &Location, CodeAddressTy Address, bool IsCall,
                 bool IsNowait);
-  void noteDelay(uint64_t Milliseconds);
   void noteCallers(const LocationTy &Site, ArrayRef<FrameTy> Callers);
+  void noteDelay(uint64_t Milliseconds);
   void noteUnchecked(StringRef Reason);
   /// A later record of one finding, or of the coverage, replaces an earlier.
   void write(const FindingRecordTy &Finding, bool IsShown);
@@ -64,7 +65,7 @@ public:
 
 private:
   JSONLinesFileTy File;
-  bool WantsLines = false, IsOwnRuntime = false;
+  bool WantsLines = false, WantsControl = false, IsOwnRuntime = false;
 };
 
 /// What all the processes of one run have written.

@@ -18,6 +18,8 @@ constexpr char CensusVariable[] = "OMP_SYNC_CENSUS";
 
 /// A file of this name in that folder asks for the line of each site.
 constexpr char CensusLinesRequest[] = "lines-wanted";
+/// With this one, a nowait that is delayed is waited for all the same.
+constexpr char CensusControlRequest[] = "control-wanted";
 
 /// Ends the name of an empty file there that stands for a runtime which was
 /// left alone.

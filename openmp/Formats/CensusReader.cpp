@@ -30,19 +30,21 @@ SiteRecordTy SiteRecordTy::fromJSON(const json::Object &Object) {
   Site.IsNowait = Object.getString("kind") == "nowait";
   Site.IsCall = Object.getBoolean("call") == true;
   Site.IsOwnRuntime = Object.getBoolean("own") == true;
+  for (const json::Value &Stack : getList(Object, "callers"))
+    Site.Callers.push_back(readFrames(Stack.getAsArray()));
   return Site;
 }
 
 json::Object SiteRecordTy::toJSON() const {
-  return json::Object{{"selector", Selector},
-                      {"file", File},
-                      {"function", Function},
-                      {"module", Module},
-                      {"line", Line},
-                      {"column", Column},
-                      {"kind", IsNowait ? "nowait" : "blocking"},
-                      {"call", IsCall},
-                      {"own", IsOwnRuntime}};
+  json::Array Stacks;
+  for (const std::vector<FrameTy> &Stack : Callers)
+    Stacks.push_back(writeFrames(Stack));
+  return json::Object{
+      {"selector", Selector}, {"callers", std::move(Stacks)},
+      {"file", File},         {"function", Function},
+      {"module", Module},     {"line", Line},
+      {"column", Column},     {"kind", IsNowait ? "nowait" : "blocking"},
+      {"call", IsCall},       {"own", IsOwnRuntime}};
 }
 
 static void merge(std::vector<FindingRecordTy> &Findings, FindingRecordTy New) {

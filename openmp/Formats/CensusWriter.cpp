@@ -25,6 +25,7 @@ CensusWriterTy::CensusWriterTy(const ProcessTy &Process) {
       (Twine(Folder) + "/" + Process.Host + "." + Twine(Process.Pid) + ".jsonl")
           .str());
   WantsLines = sys::fs::exists(Twine(Folder) + "/" + CensusLinesRequest);
+  WantsControl = sys::fs::exists(Twine(Folder) + "/" + CensusControlRequest);
 }
 
 void CensusWriterTy::noteStart(bool CanForceNowait, bool IsOwn) {

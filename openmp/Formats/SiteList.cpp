@@ -97,6 +97,7 @@ bool SiteListTy::add(StringRef Text) {
   SmallString<128> Path = normalize(File);
   if (Path.empty() || File.ends_with("/") || File.contains('\0'))
     return false;
+  MayMatchCallers |= Line != 0;
   if (Insert(makeKey(Path, Line, Column)) && Path.starts_with("/"))
     for (StringRef Tail = dropComponent(Path); !Tail.empty();
          Tail = dropComponent(Tail))
@@ -119,6 +120,9 @@ Expected<SiteListTy> SiteListTy::fromFileText(StringRef Text, StringRef Path) {
     if (!Text.consume_front("\r\n"))
       Text = Text.substr(1);
     Line = trim(Line);
+    if (uint64_t Late; Line.starts_with(LatePrefix) &&
+                       !Line.substr(LatePrefix.size()).getAsInteger(10, Late))
+      Filter.LateOccurrences.push_back(Late);
     // An exact selector is written by a program, and may hold anything.
     if (!Filter.add(Line.starts_with("=") ? Line : trim(dropComment(Line))))
       return createStringError(printable(Path) + ":" + Twine(Number) + ": '" +
@@ -165,7 +169,7 @@ Expected<SiteListTy> SiteListTy::fromSetting(StringRef Setting) {
   return Filter;
 }
 
-bool SiteListTy::match(const LocationTy &Location) {
+bool SiteListTy::match(const LocationTy &Location, bool IsCaller) {
   bool IsMatch = false;
   auto Mark = [&](size_t Index) {
     IsMatch = Selectors[Index].HasMatched = true;
@@ -174,7 +178,8 @@ bool SiteListTy::match(const LocationTy &Location) {
     if (auto Found = ByKey.find(Key); Found != ByKey.end())
       Mark(Found->second);
   };
-  Lookup(getExactSelector(Location));
+  if (!IsCaller)
+    Lookup(getExactSelector(Location));
   if (!Location.isKnown())
     return IsMatch;
 
@@ -184,7 +189,7 @@ bool SiteListTy::match(const LocationTy &Location) {
     ;
   const std::pair<unsigned, unsigned> Precisions[] = {
       {0, 0}, {Location.Line, 0}, {Location.Line, Location.Column}};
-  for (auto [Line, Column] : Precisions) {
+  for (auto [Line, Column] : drop_begin(Precisions, IsCaller)) {
     for (StringRef Tail = Path; !Tail.empty(); Tail = dropComponent(Tail))
       Lookup(makeKey(Tail, Line, Column));
     if (auto Found = ByTail.find(makeKey(BelowParents, Line, Column));

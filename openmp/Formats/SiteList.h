@@ -12,6 +12,7 @@
 #define OMPSYNC_FORMATS_SITELIST_H
 
 #include "Support/Location.h"
+#include "llvm/ADT/ArrayRef.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
@@ -42,7 +43,15 @@ public:
 
   /// Whether any selector matches, at a few lookups for each component of the
   /// path. Remembers those that do.
-  bool match(const LocationTy &Location);
+  bool match(const LocationTy &Location, bool IsCaller = false);
+
+  /// Only a selector that has a line, and is not exact, matches a caller.
+  bool mayMatchCallers() const { return MayMatchCallers; }
+
+  /// A line of a file that starts so gives an occurrence at which each
+  /// unselected site is late. To earlier releases it is a comment.
+  static constexpr StringLiteral LatePrefix = "#!late ";
+  ArrayRef<uint64_t> getLateOccurrences() const { return LateOccurrences; }
 
   /// The selectors that have never matched, as written and in that order.
   std::vector<StringRef> getUnmatched() const;
@@ -56,7 +65,8 @@ private:
   /// Returns false if \p Text is malformed.
   bool add(StringRef Text);
 
-  bool SaysNone = false;
+  bool SaysNone = false, MayMatchCallers = false;
+  std::vector<uint64_t> LateOccurrences;
   std::vector<SelectorTy> Selectors;
   StringMap<size_t> ByKey;
   /// Absolute selectors under each of their tails. A compiler that was given

@@ -83,7 +83,7 @@ static ErrorOr<int> openForAppending(const std::string &Path, bool MayBlock) {
 
 ErrorOr<int> openOutput(const std::string &Path) {
   // A named pipe that nobody reads must not hang the program.
-  const ErrorOr<int> File = openForAppending(Path, /*MayBlock=*/false);
+  ErrorOr<int> File = openForAppending(Path, /*MayBlock=*/false);
   if (!File || isStream(Path))
     return File;
   // A file system that cannot lock gives another error, and is used anyway.

@@ -30,6 +30,7 @@ static inline void waitIfFixed(void) {
   }
 }
 
+// NOLINTNEXTLINE(misc-definitions-in-headers)
 int main(int Argc, char **Argv) {
   Fixed = Argc > 2;
   for (int I = 0; I < NumCases && Argc > 1; ++I)

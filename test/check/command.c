@@ -11,7 +11,7 @@
 // CHECK-NEXT: SUMMARY: force-sync: race on Flux between
 // CHECK-NEXT: omp-sync: checked 3 nowait tasks: 1 certain and 0 possible findings
 // RUN: grep '"count": 3' found.json
-// RUN: omp-sync trace log.jsonl | grep 'race on Flux'
+// RUN: omp-sync trace log.jsonl -o trace.json && grep 'race on Flux' trace.json
 
 // A caller's line suppresses it.
 // RUN: echo "command.c:$(grep -n '// CALL$' %s | cut -d: -f1)" > known

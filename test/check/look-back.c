@@ -2,7 +2,7 @@
 // RUN: %cc %s -o app
 // DEFINE: %{check} = 2>&1 | FileCheck $(lines %s) %s --check-prefix
 // RUN: exits SIGSEGV omp-sync check ./app fault %{check}=FAULT
-// FAULT: last write Index: by a kernel at {{.*}}look-back.c:[[WRITER]]
+// FAULT: Index: by a kernel at {{.*}}look-back.c:[[WRITER]]
 // RUN: exits SIGABRT omp-sync check ./app overlap %{check}=OVERLAP
 // OVERLAP: overlaps {{.*}}Data[0:4] (16 bytes), which was mapped at {{.*}}look-back.c:[[MAPPED]]
 // RUN: exits SIGABRT omp-sync check ./app absent %{check}=ABSENT

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <string.h>
 
+// NOLINTBEGIN(misc-unused-parameters)
 static void show(int Kind, const void *Caller) {
   Dl_info Info = {0};
   dladdr(Caller, &Info);
@@ -62,3 +63,4 @@ int main(void) {
 #pragma omp target map(Value)
   ++Value;
 }
+// NOLINTEND(misc-unused-parameters)

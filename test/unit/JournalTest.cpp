@@ -27,7 +27,7 @@ protected:
     JournalTy Journal;
     cantFail(Journal.open(Folder, /*Resume=*/false, "./app"));
     cantFail(Journal.recordSites(
-        {{"=a.c:1:2", "a.c", "f", "app", 1, 2, true, false}}));
+        {{"=a.c:1:2", "a.c", "f", "app", 1, 2, true, false, false, {}}}));
     cantFail(Journal.record({"first", "exit status 1", 0.5}));
   }
   void TearDown() override {

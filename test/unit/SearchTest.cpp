@@ -25,6 +25,10 @@ struct SimulationTy {
   double Rate = 1, UnrelatedRate = 0;
   uint32_t NeededDelayMs = 0;
   bool IsPluginRace = false;
+  SiteSetTy Hints;
+  /// It has a deadline that this delay trips, and fails before this run.
+  uint32_t HarmfulDelayMs = UINT32_MAX;
+  unsigned OutageEnd = 0;
   unsigned Budget = 300;
   /// With the run that collects the sites.
   unsigned NumRuns = 1;
@@ -34,24 +38,28 @@ struct SimulationTy {
     auto Happens = [&](double Chance) {
       return std::bernoulli_distribution(Chance)(Random);
     };
-    return search(
-        NumSites, 1000, [&](const TrialTy &Trial, const ProgressTy &) {
-          if (NumRuns == Budget)
-            return OutcomeTy::NotRun;
-          ++NumRuns;
-          const bool IsOpen = llvm::any_of(Races, [&](const SiteSetTy &Race) {
-            return Trial.HasOnlyPluginWaits
-                       ? !IsPluginRace
-                       : std::includes(Trial.Deferred.begin(),
-                                       Trial.Deferred.end(), Race.begin(),
-                                       Race.end());
-          });
-          const bool Races = IsOpen &&
-                             Trial.Provocation.DelayMs >= NeededDelayMs &&
-                             Happens(Rate);
-          return Races || Happens(UnrelatedRate) ? OutcomeTy::Fail
-                                                 : OutcomeTy::Pass;
-        });
+    return search({NumSites, 1000, Hints, false}, [&](const TrialTy &Trial,
+                                                      const ProgressTy &) {
+      if (NumRuns == Budget)
+        return OutcomeTy::NotRun;
+      ++NumRuns;
+      const bool IsOpen = llvm::any_of(Races, [&](const SiteSetTy &Race) {
+        return Trial.HasOnlyPluginWaits
+                   ? !IsPluginRace
+                   : std::includes(Trial.Deferred.begin(), Trial.Deferred.end(),
+                                   Race.begin(), Race.end());
+      });
+      if (NumRuns < OutageEnd && !Trial.Deferred.empty())
+        return OutcomeTy::Fail;
+      if (Trial.Provocation.DelayMs >= HarmfulDelayMs &&
+          llvm::is_contained(Trial.Deferred, 7))
+        return OutcomeTy::Fail;
+      const bool Races = IsOpen && !Trial.IsControl &&
+                         Trial.Provocation.DelayMs >= NeededDelayMs &&
+                         Happens(Rate);
+      return Races || Happens(UnrelatedRate) ? OutcomeTy::Fail
+                                             : OutcomeTy::Pass;
+    });
   }
 };
 } // namespace
@@ -151,4 +159,50 @@ TEST(Search, NoticesThatPluginWaitsSuffice) {
   SimulationTy Simulation = withRaces({{5}});
   Simulation.IsPluginRace = true;
   EXPECT_TRUE(Simulation.run().DoPluginWaitsSuffice);
+}
+
+TEST(Search, StartsFromTheHints) {
+  for (const SiteSetTy &Guilty : {SiteSetTy{101}, SiteSetTy{17, 101}}) {
+    SimulationTy Simulation = withRaces({{Guilty.front()}, {Guilty.back()}});
+    Simulation.Hints = Guilty;
+    EXPECT_EQ(Simulation.run().Sites, Guilty);
+    EXPECT_LE(Simulation.NumRuns, Guilty.size() == 1 ? 15U : 24U);
+  }
+}
+
+TEST(Search, GoesOnWhenTheHintsAreWrong) {
+  SimulationTy Simulation = withRaces({{40}});
+  Simulation.Hints = {3, 90};
+  EXPECT_EQ(Simulation.run().Sites, SiteSetTy{40});
+}
+
+TEST(Search, FindsARareFailureFromAHint) {
+  unsigned NumRight = 0, NumWrong = 0;
+  for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+    SimulationTy Simulation = withRaces({{Seed % 128}});
+    Simulation.Hints = Simulation.Races.front();
+    Simulation.Rate = 0.1;
+    if (const FindingTy Finding = Simulation.run(Seed);
+        Finding.Verdict == VerdictTy::Found)
+      ++(Finding.Sites == Simulation.Hints ? NumRight : NumWrong);
+  }
+  std::printf("%u right, %u wrong\n", NumRight, NumWrong);
+  EXPECT_GE(NumRight, 800U);
+  EXPECT_LE(NumWrong, 1U);
+}
+
+TEST(Search, BlamesNoLineForItsOwnDelay) {
+  SimulationTy Simulation;
+  Simulation.HarmfulDelayMs = 200;
+  const FindingTy Finding = Simulation.run();
+  EXPECT_EQ(Finding.Verdict, VerdictTy::NotReproduced);
+  EXPECT_EQ(Finding.HarmfulDelayMs, 250U);
+}
+
+TEST(Search, BlamesNoLineForAnOutage) {
+  for (unsigned End = 3; End < 30; ++End) {
+    SimulationTy Simulation;
+    Simulation.OutageEnd = End;
+    EXPECT_NE(Simulation.run().Verdict, VerdictTy::Found) << End;
+  }
 }

@@ -125,8 +125,10 @@ private:
       if (!Node.IsTarget)
         continue;
       ASSERT_EQ(Node.Task->Stamp.isOver(), Over[I]) << "task " << I;
+      if (Over[I])
+        continue;
       // The graph may take two for exclusive through their parents too.
-      if (Over[I] || holdsLock(Last) || holdsLock(Node)) {
+      if (holdsLock(Last) || holdsLock(Node)) {
         if (Last.Before[I] ||
             (Node.Parent == Last.Parent &&
              anyPair(Node.Dependences, Last.Dependences, excludes)))

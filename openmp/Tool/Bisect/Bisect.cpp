@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Options.h"
+#include "Tool/Bisect/Conflicts.h"
 #include "Tool/Bisect/Trials.h"
 #include "Tool/Bisect/Verdict.h"
 #include "Tool/Common/Binary.h"
@@ -72,10 +73,16 @@ static std::string getIdentity(const WordsTy &Command) {
     Words.push_back(getRuntimeFlags().back());
   // Behind a launcher, the program can be any of the words.
   for (const std::string &Word : Command)
-    if (sys::fs::file_status Status;
-        sys::fs::can_execute(Word) && !sys::fs::status(Word, Status))
-      Words.push_back(std::to_string(
-          Status.getLastModificationTime().time_since_epoch().count()));
+    if (sys::fs::can_execute(Word))
+      Words.push_back(getFileStamp(Word));
+  return quote(Words);
+}
+
+/// The same, of what format 1 did not hold.
+static std::string getContext(const WordsTy &Command) {
+  WordsTy Words{std::to_string(Timeout), JudgeTy::getTolerance()};
+  for (const std::string &Word : Command)
+    Words.push_back(getFileStamp(findProgram(Word)));
   return quote(Words);
 }
 
@@ -86,7 +93,8 @@ static Error lacksLineTables(const rt::SiteRecordTy &Site) {
       (Site.IsCall ? ", and see that llvm-symbolizer is installed" : ""));
 }
 
-static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal) {
+static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal,
+                                std::map<unsigned, rt::FrameTy> &Callers) {
   FindingTy Finding;
   Expected<bool> FailsSynchronized = Trials.runFirst();
   if (!FailsSynchronized)
@@ -100,19 +108,35 @@ static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal) {
     return lacksLineTables(Sites.front());
 
   std::optional<std::string> Problem;
-  Finding = search(Sites.size(), MaxDelay,
-                   [&](const TrialTy &Trial, const ProgressTy &Progress) {
-                     // The program's own runtime has no waits in its plugin.
-                     if (Trial.HasOnlyPluginWaits && Sites.front().IsOwnRuntime)
-                       return OutcomeTy::Fail;
-                     if (Trials.getNumRuns() >= MaxRuns)
-                       return OutcomeTy::NotRun;
-                     Expected<bool> Fails = Trials.run(Trial, Progress);
-                     if (Fails)
-                       return *Fails ? OutcomeTy::Fail : OutcomeTy::Pass;
-                     Problem = toString(Fails.takeError());
-                     return OutcomeTy::NotRun;
-                   });
+  size_t NumSites = 0;
+  auto Ask = [&](const TrialTy &Trial, const ProgressTy &Progress) {
+    // The program's own runtime has no waits in its plugin.
+    if (Trial.HasOnlyPluginWaits && Sites.front().IsOwnRuntime)
+      return OutcomeTy::Fail;
+    if (Trials.getNumRuns() >= MaxRuns)
+      return OutcomeTy::NotRun;
+    Expected<bool> Fails = Trials.run(Trial, Progress);
+    if (!Fails)
+      Problem = toString(Fails.takeError());
+    if (Problem || Trials.getNumSites() != NumSites)
+      return OutcomeTy::NotRun;
+    return *Fails ? OutcomeTy::Fail : OutcomeTy::Pass;
+  };
+  // What was learnt without a site does not hold with it.
+  do {
+    NumSites = Trials.getNumSites();
+    ProblemTy Task{static_cast<unsigned>(NumSites),
+                   MaxDelay,
+                   {},
+                   Journal.isOldCourse(),
+                   hasNowait(Journal)};
+    for (unsigned Number = 0; Number < NumSites; ++Number)
+      if (!findConflicts(Sites[Number], Journal).empty())
+        Task.Hints.push_back(Number);
+    Finding = search(Task, Ask);
+  } while (!Problem && Trials.getNumSites() != NumSites);
+  if (Finding.Verdict == VerdictTy::Found)
+    Callers = narrowToCallers(Finding, Journal, Ask);
   if (Problem)
     return createStringError(*Problem);
   for (unsigned Number : Finding.Sites)
@@ -129,14 +153,16 @@ Expected<int> bisectMain(const WordsTy &Command) {
     return Judge.takeError();
   SupervisorTy Supervisor;
   JournalTy Journal;
-  if (Error Err = Journal.open(WorkFolder, Resume, getIdentity(Command)))
+  if (Error Err = Journal.open(WorkFolder, Resume, getIdentity(Command),
+                               getContext(Command)))
     return std::move(Err);
   if (Journal.getNumRecorded())
     printNote("resuming the search in " + quote(Journal.getFolder()) +
               " after " + countOf(Journal.getNumRecorded(), "run"));
 
   TrialsTy Trials(Command, std::move(*Judge), Timeout, Journal, Supervisor);
-  Expected<FindingTy> Finding = find(Trials, Journal);
+  std::map<unsigned, rt::FrameTy> Callers;
+  Expected<FindingTy> Finding = find(Trials, Journal, Callers);
   clearProgress();
   Journal.removeScratch();
   Journal.removeIfUnused();
@@ -151,7 +177,8 @@ Expected<int> bisectMain(const WordsTy &Command) {
   if (!Finding)
     return Finding.takeError();
 
-  const ResultTy Result{*Finding, Trials.getNumRuns(), Trials.getLastFailure()};
+  const ResultTy Result{*Finding, Trials.getNumRuns(), Trials.getLastFailure(),
+                        Callers};
   printVerdict(Result, Journal);
   outs().flush();
   // A reader that has gone, such as head, is no reason to lose the JSON file.

@@ -47,6 +47,14 @@ static std::string chooseFolder(bool Resume) {
   return Prefix + std::to_string(Latest);
 }
 
+std::string getFileStamp(StringRef Path) {
+  sys::fs::file_status Status;
+  return sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status)
+             ? ""
+             : std::to_string(
+                   Status.getLastModificationTime().time_since_epoch().count());
+}
+
 JournalTy::~JournalTy() {
   if (File >= 0)
     close(File);
@@ -57,7 +65,7 @@ std::string JournalTy::getPath(const Twine &Name) const {
 }
 
 Error JournalTy::open(StringRef Requested, bool Resume,
-                      const std::string &Identity) {
+                      const std::string &Identity, const std::string &Context) {
   IsFolderNew = !sys::fs::exists(Requested);
   Folder = Requested.empty() ? chooseFolder(Resume) : Requested.str();
   SmallString<128> Absolute;
@@ -83,10 +91,10 @@ Error JournalTy::open(StringRef Requested, bool Resume,
     return fileError("write", Path, errnoAsErrorCode());
   if (flock(File, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
     return createStringError("another search is running in " + quote(Folder));
-  return load(Identity);
+  return load(Identity, Context);
 }
 
-Error JournalTy::load(const std::string &Identity) {
+Error JournalTy::load(const std::string &Identity, const std::string &Context) {
   const std::string Path = getPath(JournalName);
   // What follows the last newline was cut off.
   std::string Text = readFile(Path)->getBuffer().str();
@@ -97,20 +105,30 @@ Error JournalTy::load(const std::string &Identity) {
     const json::Object Entry = parseObject(Line).value_or(json::Object());
     const std::optional<StringRef> Event = Entry.getString("event");
     if (Index == 0 && Event == "search") {
-      if (Entry.getInteger("version") != FormatVersion)
+      IsOldCourse = Entry.getInteger("version") == 1;
+      if (!IsOldCourse && Entry.getInteger("version") != FormatVersion)
         return createStringError(quote(Path) +
                                  " is from a later release of omp-sync");
-      if (Entry.getString("identity") != Identity)
+      if (Entry.getString("identity") != Identity ||
+          (!IsOldCourse && Entry.getString("context") != Context))
         return createStringError(
             "the search in " + quote(Folder) +
             " had another command, other options or another build of the "
             "program; start a new one without --resume");
     } else if (Index != 0 && Event == "site") {
       Sites.push_back(rt::SiteRecordTy::fromJSON(Entry));
+      if (!IsOldCourse &&
+          Entry.getString("stamp") != getFileStamp(Sites.back().Module))
+        return createStringError(
+            quote(Sites.back().Module) + " has changed since the search in " +
+            quote(Folder) + "; start a new one without --resume");
+    } else if (Index != 0 && Event == "found") {
+      Findings.push_back(rt::FindingRecordTy::fromJSON(Entry));
     } else if (Index != 0 && Event == "run") {
       Recorded.push_back({Entry.getString("key").value_or("").str(),
                           Entry.getString("failure").value_or("").str(),
-                          Entry.getNumber("seconds").value_or(0)});
+                          Entry.getNumber("seconds").value_or(0),
+                          Sites.size()});
     } else {
       return createStringError(
           rt::printable(Path) + ":" + Twine(Index + 1) +
@@ -123,8 +141,12 @@ Error JournalTy::load(const std::string &Identity) {
   if (HasRuns)
     return Error::success();
   Sites.clear();
-  return append(json::Object{
-      {"event", "search"}, {"version", FormatVersion}, {"identity", Identity}});
+  Findings.clear();
+  IsOldCourse = false;
+  return append(json::Object{{"event", "search"},
+                             {"version", FormatVersion},
+                             {"identity", Identity},
+                             {"context", Context}});
 }
 
 Error JournalTy::append(json::Object Entry) const {
@@ -133,11 +155,23 @@ Error JournalTy::append(json::Object Entry) const {
   return fileError("write", getPath(JournalName), errnoAsErrorCode());
 }
 
-Error JournalTy::recordSites(std::vector<rt::SiteRecordTy> NewSites) {
-  Sites = std::move(NewSites);
-  for (const rt::SiteRecordTy &Site : Sites) {
+Error JournalTy::recordSites(ArrayRef<rt::SiteRecordTy> NewSites) {
+  for (const rt::SiteRecordTy &Site : NewSites) {
+    Sites.push_back(Site);
     json::Object Entry = Site.toJSON();
     Entry["event"] = "site";
+    Entry["stamp"] = getFileStamp(Site.Module);
+    if (Error Err = append(std::move(Entry)))
+      return Err;
+  }
+  return Error::success();
+}
+
+Error JournalTy::recordFindings(std::vector<rt::FindingRecordTy> NewFindings) {
+  Findings = std::move(NewFindings);
+  for (const rt::FindingRecordTy &Finding : Findings) {
+    json::Object Entry = Finding.toJSON(/*ForSearch=*/true);
+    Entry["event"] = "found";
     if (Error Err = append(std::move(Entry)))
       return Err;
   }

@@ -26,26 +26,40 @@ struct RunRecordTy {
   /// Empty if it passed.
   std::string Failure;
   double Seconds = 0;
+  /// How many sites were known after it.
+  size_t NumSites = 0;
 };
+
+/// Changes when the file does. It is empty if there is none.
+std::string getFileStamp(StringRef Path);
 
 class JournalTy {
 public:
-  static constexpr int FormatVersion = 1;
+  static constexpr int FormatVersion = 2;
 
   JournalTy() = default;
   JournalTy(const JournalTy &) = delete;
   ~JournalTy();
 
   /// Opens \p Folder, or if that is empty a new or the latest folder here. A
-  /// search resumes only if \p Identity is what it was.
-  Error open(StringRef Folder, bool Resume, const std::string &Identity);
+  /// search resumes only if \p Identity, \p Context and the modules of its
+  /// sites are what they were.
+  Error open(StringRef Folder, bool Resume, const std::string &Identity,
+             const std::string &Context = "");
 
   /// As the user would name it, and a file in it from anywhere.
   const std::string &getFolder() const { return Folder; }
   std::string getPath(const Twine &Name) const;
 
   const std::vector<rt::SiteRecordTy> &getSites() const { return Sites; }
-  Error recordSites(std::vector<rt::SiteRecordTy> NewSites);
+  Error recordSites(ArrayRef<rt::SiteRecordTy> NewSites);
+
+  /// What the check of the first run found.
+  ArrayRef<rt::FindingRecordTy> getFindings() const { return Findings; }
+  Error recordFindings(std::vector<rt::FindingRecordTy> NewFindings);
+
+  /// Whether it was begun in format 1.
+  bool isOldCourse() const { return IsOldCourse; }
 
   size_t getNumRecorded() const { return Recorded.size(); }
 
@@ -60,12 +74,13 @@ public:
   void removeIfUnused() const;
 
 private:
-  Error load(const std::string &Identity);
+  Error load(const std::string &Identity, const std::string &Context);
   Error append(json::Object Entry) const;
 
   std::string Folder, AbsoluteFolder;
   int File = -1;
-  bool HasRuns = false, IsFolderNew = false;
+  bool HasRuns = false, IsFolderNew = false, IsOldCourse = false;
+  std::vector<rt::FindingRecordTy> Findings;
   std::vector<rt::SiteRecordTy> Sites;
   std::deque<RunRecordTy> Recorded;
 };

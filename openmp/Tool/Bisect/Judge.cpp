@@ -12,11 +12,14 @@
 #include "Support/Text.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <cmath>
 #include <sys/wait.h>
+#include <unistd.h>
 
 namespace ompsync {
 
@@ -39,7 +42,15 @@ static cl::opt<std::string> IgnoreLines(
     cl::desc(
         "With --compare, leave out the lines that match, such as timings"));
 
+static cl::opt<double> Tolerance(
+    "tolerance", cl::sub(BisectCommand), cl::value_desc("ratio"),
+    cl::desc("With --compare, let numbers differ by this much of their size"));
+
 Expected<JudgeTy> JudgeTy::create() {
+  if (Tolerance.getNumOccurrences() &&
+      !(Compare && Tolerance >= 0 && Tolerance < 1))
+    return createStringError(
+        "--tolerance needs --compare, and a ratio such as 1e-12");
   if (!IgnoreLines.empty() && !Compare)
     return createStringError("--ignore-lines needs --compare");
   JudgeTy Judge;
@@ -59,13 +70,39 @@ WordsTy JudgeTy::getOptions() {
           IgnoreLines};
 }
 
+std::string JudgeTy::getTolerance() {
+  return formatv("{0:e}", Tolerance.getValue());
+}
+
+static std::optional<double> takeNumber(const char *&Text) {
+  if (!isDigit(Text[*Text == '-' || *Text == '+']))
+    return std::nullopt;
+  char *End;
+  const double Number = strtod(Text, &End);
+  Text = End;
+  return Number;
+}
+
+static bool areAlike(const std::string &One, const std::string &Other) {
+  const char *A = One.c_str(), *B = Other.c_str();
+  while (Tolerance > 0 && (*A || *B)) {
+    const std::optional<double> X = takeNumber(A), Y = takeNumber(B);
+    if (X && Y ? !(std::abs(*X - *Y) <=
+                   Tolerance * std::min(std::abs(*X), std::abs(*Y)))
+               : X || Y || *A++ != *B++)
+      return One == Other;
+  }
+  return Tolerance > 0 || One == Other;
+}
+
 static bool matchesAnyLine(const Regex &Pattern, StringRef Text) {
   return any_of(split(Text, '\n'), [&](StringRef Line) {
     return Pattern.match(Line.rtrim('\r'));
   });
 }
 
-bool JudgeTy::differs(StringRef Output, StringRef Reference) const {
+std::string JudgeTy::findDifference(StringRef Output,
+                                    StringRef Reference) const {
   auto TakeLine = [&](StringRef &Text) -> std::optional<StringRef> {
     while (!Text.empty()) {
       StringRef Line;
@@ -75,24 +112,33 @@ bool JudgeTy::differs(StringRef Output, StringRef Reference) const {
     }
     return std::nullopt;
   };
+  auto Describe = [](std::optional<StringRef> Line) {
+    return Line ? "'" + rt::printable(*Line) + "'" : "nothing";
+  };
   while (!Output.empty() || !Reference.empty())
-    if (TakeLine(Output) != TakeLine(Reference))
-      return true;
-  return false;
+    if (const auto Line = TakeLine(Output), Wanted = TakeLine(Reference);
+        Line != Wanted &&
+        !(Line && Wanted && areAlike(Line->str(), Wanted->str())))
+      return Describe(Line) + " for " + Describe(Wanted);
+  return "";
 }
 
 static Expected<std::string> runCheck(const JobTy &Judged,
-                                      SupervisorTy &Supervisor) {
+                                      SupervisorTy &Supervisor, double Limit) {
   JobTy Job;
   Job.Command = {"/bin/sh", "-c", Check};
   Job.InputPath = Judged.OutputPath;
   Job.OutputPath = Job.ErrorPath = Judged.OutputPath + ".check";
-  Expected<EndingTy> Ending = Supervisor.run(Job, [](double) { return false; });
+  Expected<EndingTy> Ending =
+      Supervisor.run(Job, [&](double Seconds) { return Seconds > Limit; });
   const std::string Said =
       rt::printable(readFile(Job.OutputPath)->getBuffer().trim());
   (void)sys::fs::remove(Job.OutputPath);
   if (!Ending)
     return Ending.takeError();
+  if (Ending->HasTimedOut)
+    return createStringError(
+        "the command of --check did not end in time; see --timeout");
   if (is_contained({W_EXITCODE(126, 0), W_EXITCODE(127, 0)}, Ending->Status))
     return createStringError("cannot run the command of --check: " + Said);
   return Ending->Status ? "--check failed" + (Said.empty() ? "" : ": " + Said)
@@ -101,7 +147,11 @@ static Expected<std::string> runCheck(const JobTy &Judged,
 
 Expected<std::string> JudgeTy::judge(const JobTy &Job,
                                      const std::string &ReferencePath,
-                                     SupervisorTy &Supervisor) const {
+                                     SupervisorTy &Supervisor,
+                                     double Timeout) const {
+  for (const std::string &Path : {Job.OutputPath, Job.ErrorPath, ReferencePath})
+    if (access(Path.c_str(), R_OK))
+      return fileError("read", Path, errnoAsErrorCode());
   const auto Output = readFile(Job.OutputPath),
              Errors = readFile(Job.ErrorPath);
   auto Matches = [&](const Regex &Pattern) {
@@ -112,11 +162,16 @@ Expected<std::string> JudgeTy::judge(const JobTy &Job,
     return "the output matches --fail-pattern";
   if (Pass && !Matches(*Pass))
     return "the output does not match --pass-pattern";
-  if (Compare &&
-      differs(Output->getBuffer(), readFile(ReferencePath)->getBuffer()))
-    return "the output differs from the first synchronized run's";
+  if (const std::string Difference =
+          Compare ? findDifference(Output->getBuffer(),
+                                   readFile(ReferencePath)->getBuffer())
+                  : "";
+      !Difference.empty())
+    return "the output differs from the first synchronized run's: " +
+           Difference;
+  constexpr double DefaultLimit = 600;
   if (!Check.empty())
-    return runCheck(Job, Supervisor);
+    return runCheck(Job, Supervisor, Timeout > 0 ? Timeout : DefaultLimit);
   return "";
 }
 

@@ -24,15 +24,16 @@ public:
 
   /// Those options, which a resumed search must share.
   static WordsTy getOptions();
+  static std::string getTolerance();
 
   /// Says what is wrong with the output of \p Job, or returns an empty string.
   /// \p ReferencePath holds the output of the first synchronized run.
   Expected<std::string> judge(const JobTy &Job,
                               const std::string &ReferencePath,
-                              SupervisorTy &Supervisor) const;
+                              SupervisorTy &Supervisor, double Timeout) const;
 
 private:
-  bool differs(StringRef Output, StringRef Reference) const;
+  std::string findDifference(StringRef Output, StringRef Reference) const;
 
   std::optional<Regex> Fail, Pass, Ignore;
 };

@@ -34,8 +34,9 @@ static SiteSetTy subtract(const SiteSetTy &A, const SiteSetTy &B) {
 namespace {
 class SearchTy {
 public:
-  SearchTy(unsigned NumSites, uint32_t MaxDelayMs, OracleTy Oracle)
-      : Oracle(Oracle), All(NumSites) {
+  SearchTy(const ProblemTy &Problem, OracleTy Oracle)
+      : Problem(Problem), Oracle(Oracle), All(Problem.NumSites) {
+    const uint32_t NumSites = Problem.NumSites, MaxDelayMs = Problem.MaxDelayMs;
     std::iota(All.begin(), All.end(), 0);
     Finding.Suspects = All;
     // With many sites even a short delay at each adds up.
@@ -48,10 +49,12 @@ public:
 
   FindingTy run() {
     const VerdictTy Verdict = decide();
+    Finding.Provocation = Current;
     Finding.Verdict = IsStopped ? VerdictTy::Inconclusive : Verdict;
     if (Finding.Verdict != VerdictTy::Inconclusive)
       Finding.Suspects.clear();
-    if (Finding.Verdict == VerdictTy::FailsSynchronized)
+    if (Finding.Verdict == VerdictTy::FailsSynchronized ||
+        Finding.Verdict == VerdictTy::NotReproduced)
       Finding.Sites.clear();
     return Finding;
   }
@@ -64,12 +67,13 @@ private:
   static constexpr uint32_t OtherSeed = 4;
 
   VerdictTy decide();
-  bool provoke();
-  void measure();
+  std::optional<SiteSetTy> provoke();
+  void measure(const SiteSetTy &Sites);
   SiteSetTy narrow(SiteSetTy Sites, const SiteSetTy &Context);
   const SiteSetTy *pickFailing(const SiteSetTy &A, const SiteSetTy &B,
                                const SiteSetTy &Context);
   bool confirm(const SiteSetTy &Waits);
+  std::optional<VerdictTy> doubt(const SiteSetTy &Guilty);
 
   bool fails(const TrialTy &Trial) {
     if (IsStopped)
@@ -77,9 +81,9 @@ private:
     const unsigned RunsToNarrow =
         llvm::Log2_64_Ceil(std::max<size_t>(Finding.Suspects.size(), 1)) * 3 *
         (NumFailures + NumPasses + 1) / (NumFailures + 1) / 2;
+    Finding.RunsLeft = RunsToNarrow + getRepeats(Careful);
     const OutcomeTy Outcome =
-        Oracle(Trial, {Phase, Finding.Suspects.size(),
-                       RunsToNarrow + getRepeats(Careful)});
+        Oracle(Trial, {Phase, Finding.Suspects.size(), Finding.RunsLeft});
     IsStopped = Outcome == OutcomeTy::NotRun;
     Finding.MaxDelayMs =
         std::max(Finding.MaxDelayMs, Trial.Provocation.DelayMs);
@@ -111,6 +115,7 @@ private:
     return Ladder[std::min(Rung, Ladder.size() - 1)];
   }
 
+  const ProblemTy &Problem;
   OracleTy Oracle;
   SiteSetTy All;
   std::vector<uint32_t> Ladder{0};
@@ -120,13 +125,16 @@ private:
   unsigned NumFailures = 0, NumPasses = 0;
   const char *Phase = "";
   bool IsStopped = false;
+  /// Whether each wait so far is one that the check asked for too.
+  bool IsCorroborated = false;
   FindingTy Finding;
 };
 } // namespace
 
 /// Raises the delay until the failure shows. A short delay comes before none,
 /// since without one a wait at an innocent site can hide a race.
-bool SearchTy::provoke() {
+/// Returns the sites that were deferred.
+std::optional<SiteSetTy> SearchTy::provoke() {
   // Enough to miss a failure of one run in three less than once in a thousand.
   constexpr size_t MinAttempts = 20;
   std::vector<ProvocationTy> Plan{
@@ -135,13 +143,26 @@ bool SearchTy::provoke() {
     Plan.insert(Plan.end(), {{Ladder[Rung], 0}, {Ladder[Rung], OtherSeed}});
   for (uint32_t Seed = 1; Plan.size() < MinAttempts; ++Seed)
     Plan.push_back({getDelay(Seed % 3), Seed});
-  return llvm::any_of(
-      Plan, [&](ProvocationTy Next) { return fails({All, Current = Next}); });
+  // A race that was seen is worth more patience: this misses a failure of one
+  // run in ten about once in twenty.
+  constexpr size_t MinHintedAttempts = 28;
+  for (uint32_t Seed = 1;
+       !Problem.Hints.empty() && Plan.size() < MinHintedAttempts; ++Seed)
+    Plan.push_back({getDelay(1), Seed});
+  // With nothing to delay, only the plugin's waits are in question.
+  if (!Problem.HasNowait && !Problem.IsOldCourse)
+    Plan.resize(4);
+  if (!Problem.Hints.empty() && fails({Problem.Hints, Current = Plan.front()}))
+    return Problem.Hints;
+  for (const ProvocationTy Next : Plan)
+    if (fails({All, Current = Next}))
+      return All;
+  return std::nullopt;
 }
 
-void SearchTy::measure() {
+void SearchTy::measure(const SiteSetTy &Sites) {
   while (NumFailures < 2 && NumPasses < 20 && !IsStopped)
-    ++(fails({All, Current}) ? NumFailures : NumPasses);
+    ++(fails({Sites, Current}) ? NumFailures : NumPasses);
 }
 
 /// Tries the two in turn until one fails, with other delays if neither does.
@@ -186,7 +207,7 @@ SiteSetTy SearchTy::narrow(SiteSetTy Sites, const SiteSetTy &Context) {
 /// ways than the one that has worked.
 bool SearchTy::confirm(const SiteSetTy &Waits) {
   const SiteSetTy Rest = subtract(All, Waits);
-  const unsigned Repeats = getRepeats(Careful);
+  const unsigned Repeats = getRepeats(IsCorroborated ? Hasty : Careful);
   if (failsWithin(Repeats, {Rest, Current}))
     return false;
   const ProvocationTy Others[] = {{Current.DelayMs, Current.Seed + OtherSeed},
@@ -200,25 +221,56 @@ bool SearchTy::confirm(const SiteSetTy &Waits) {
   return true;
 }
 
+/// The verdict, if the failure turns out to have another cause than that \p
+/// Guilty is deferred.
+std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
+  Phase = "delaying with the waits in place";
+  constexpr double Even = 0.5;
+  if (Current.DelayMs && failsWithin(getRepeats(Even), {Guilty, Current, false,
+                                                        /*IsControl=*/true})) {
+    // Start again, with shorter delays.
+    Ladder.resize(getRung());
+    Finding = {};
+    Finding.HarmfulDelayMs = Current.DelayMs;
+    NumFailures = NumPasses = 0;
+    return decide();
+  }
+  Phase = "bringing the failure back";
+  Finding.HasFailureGone =
+      !failsWithin(getRepeats(Careful), {Guilty, Current}) && !IsStopped;
+  if (Finding.HasFailureGone)
+    return VerdictTy::NotReproduced;
+  return std::nullopt;
+}
+
 VerdictTy SearchTy::decide() {
   Phase = "provoking the failure";
-  if (!provoke())
+  const std::optional<SiteSetTy> Failing = provoke();
+  if (!Failing)
     return VerdictTy::NotReproduced;
   Phase = "measuring how often it fails";
-  measure();
+  measure(*Failing);
 
   SiteSetTy &Waits = Finding.Sites;
+  SiteSetTy Guilty;
   do {
     Finding.Suspects = subtract(All, Waits);
     Phase = "checking with every site synchronized";
-    if (Finding.Suspects.empty() || failsWithin(getRepeats(Hasty), {}))
+    const SiteSetTy Hints = subtract(Problem.Hints, Waits);
+    if (Finding.Suspects.empty() || ((Waits.empty() || Hints.empty()) &&
+                                     failsWithin(getRepeats(Hasty), {})))
       return VerdictTy::FailsSynchronized;
     Phase = "narrowing";
+    if (!Hints.empty() && ((Waits.empty() && *Failing == Hints) ||
+                           failsWithin(getRepeats(Hasty), {Hints, Current})))
+      Finding.Suspects = Hints;
     const SiteSetTy Race = narrow(Finding.Suspects, {});
     if (IsStopped)
       return VerdictTy::Inconclusive;
     // Of sites that fail only together, a wait at any will do.
     Waits = unite(Waits, {Race.front()});
+    Guilty = unite(Guilty, Race);
+    IsCorroborated = subtract(Waits, Problem.Hints).empty();
     Phase = "confirming";
   } while (!confirm(Waits));
 
@@ -227,6 +279,9 @@ VerdictTy SearchTy::decide() {
         !Fewer.empty() && confirm(Fewer) && !IsStopped)
       Waits = Fewer;
 
+  if (!Problem.IsOldCourse)
+    if (const std::optional<VerdictTy> Other = doubt(Guilty))
+      return *Other;
   if (IsStopped)
     return VerdictTy::Inconclusive;
 
@@ -240,8 +295,8 @@ VerdictTy SearchTy::decide() {
   return VerdictTy::Found;
 }
 
-FindingTy search(unsigned NumSites, uint32_t MaxDelayMs, OracleTy Oracle) {
-  return SearchTy(NumSites, MaxDelayMs, Oracle).run();
+FindingTy search(const ProblemTy &Problem, OracleTy Oracle) {
+  return SearchTy(Problem, Oracle).run();
 }
 
 } // namespace ompsync

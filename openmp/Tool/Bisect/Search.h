@@ -16,6 +16,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace ompsync {
@@ -34,6 +35,15 @@ struct TrialTy {
   ProvocationTy Provocation;
   /// Whether every nowait stays deferred, with waits in the plugin alone.
   bool HasOnlyPluginWaits = false;
+  /// Whether the deferred sites are delayed, but then waited for.
+  bool IsControl = false;
+  /// Selectors that are waited at besides.
+  std::vector<std::string> Callers = {};
+
+  /// Whether its output may be shown as the failing or the passing run.
+  bool isKept() const {
+    return !HasOnlyPluginWaits && !IsControl && Callers.empty();
+  }
 };
 
 struct ProgressTy {
@@ -65,19 +75,38 @@ struct FindingTy {
   bool DoPluginWaitsSuffice = false;
   /// The longest delay that was tried.
   uint32_t MaxDelayMs = 0;
+  /// A delay at which it fails even with every wait in place, or 0.
+  uint32_t HarmfulDelayMs = 0;
+  /// What last made it fail.
+  ProvocationTy Provocation;
+  /// If inconclusive, an estimate of the runs that were still needed.
+  unsigned RunsLeft = 0;
+  /// It failed for a while, and then would not again.
+  bool HasFailureGone = false;
+};
+
+struct ProblemTy {
+  unsigned NumSites = 0;
+  uint32_t MaxDelayMs = 0;
+  /// The sites that a check saw in a race.
+  SiteSetTy Hints;
+  /// A search that an earlier release stored must take the course it took
+  /// there, with no control and no last failure.
+  bool IsOldCourse = false;
+  bool HasNowait = true;
 };
 
 using OracleTy =
     llvm::function_ref<OutcomeTy(const TrialTy &, const ProgressTy &)>;
 
-/// Searches a program of \p NumSites that has passed once with all of them
+/// Searches a program that has passed once with all its sites
 /// synchronized.
 ///
 /// A failure is proof and a pass is only a hint. So the search narrows the set
 /// of *deferred* sites and moves only on a failure: bad luck costs runs, but
 /// does not lead it to an innocent site. Passes decide only when to stop, and
 /// are repeated to match the failure rate seen so far.
-FindingTy search(unsigned NumSites, uint32_t MaxDelayMs, OracleTy Oracle);
+FindingTy search(const ProblemTy &Problem, OracleTy Oracle);
 
 } // namespace ompsync
 

@@ -20,6 +20,11 @@ namespace ompsync {
 
 static constexpr size_t BlockSize = 65536;
 
+static Error hasChanged() {
+  return createStringError("the search had another standard input; start a new "
+                           "one without --resume");
+}
+
 StdinReplayTy::~StdinReplayTy() {
   endRun();
   if (File >= 0)
@@ -34,10 +39,16 @@ Error StdinReplayTy::open(const std::string &NewPath) {
   Size = lseek(File, 0, SEEK_END);
   struct stat Status;
   HasEnded = isatty(STDIN_FILENO) || fstat(STDIN_FILENO, &Status);
-  // A file is taken whole, so that the program can seek in it.
-  while (!HasEnded && S_ISREG(Status.st_mode))
+  // A file is taken whole, so that the program can seek in it. Of a pipe, what
+  // a stored search has had is taken now, to be compared.
+  const auto Stored = Size;
+  for (pollfd Wait{STDIN_FILENO, POLLIN, 0};
+       !HasEnded && (S_ISREG(Status.st_mode) ||
+                     (Taken < Stored && poll(&Wait, 1, 1000) > 0));)
     if (Error Err = takeInput())
       return Err;
+  if (HasEnded && Stored && Taken && Taken != Stored)
+    return hasChanged();
   return Error::success();
 }
 
@@ -48,7 +59,11 @@ Error StdinReplayTy::takeInput() {
     HasEnded = Count == 0 || (errno != EAGAIN && errno != EINTR);
     return Error::success();
   }
-  const StringRef New = StringRef(Block, Count).substr(Size - Taken);
+  const StringRef Old = StringRef(Block, Count).take_front(Size - Taken),
+                  New = StringRef(Block, Count).substr(Old.size());
+  if (char Stored[BlockSize]; pread(File, Stored, Old.size(), Taken) < 0 ||
+                              StringRef(Stored, Old.size()) != Old)
+    return hasChanged();
   Taken += Count;
   Size = std::max(Size, Taken);
   return rt::writeAll(File, New) ? Error::success()

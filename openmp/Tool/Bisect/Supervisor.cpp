@@ -82,6 +82,25 @@ static void endDescendants(pid_t Leader) {
   }
 }
 
+/// Starts a child that ends the group of \p Leader if we are killed outright.
+static void startGuard(pid_t Leader) {
+  const pid_t Parent = getpid();
+  if (fork())
+    return;
+  setsid();
+  for (const std::string &Path : listFolder("/proc/self/fd"))
+    close(atoi(Path.c_str() + Path.rfind('/') + 1));
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  sigset_t Awaited;
+  sigemptyset(&Awaited);
+  sigaddset(&Awaited, SIGTERM);
+  if (getppid() == Parent)
+    sigwaitinfo(&Awaited, nullptr);
+  if (getppid() != Parent)
+    kill(-Leader, SIGKILL);
+  _exit(0);
+}
+
 SupervisorTy::SupervisorTy() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   signal(SIGCHLD, SIG_DFL);
@@ -143,6 +162,7 @@ Expected<EndingTy> SupervisorTy::run(const JobTy &Job,
   Expected<int> Child = start(Job);
   if (!Child)
     return Child.takeError();
+  startGuard(*Child);
   auto CleanUp = rt::atScopeExit([&] {
     if (Job.Input)
       Job.Input->endRun();

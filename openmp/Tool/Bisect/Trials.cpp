@@ -10,10 +10,14 @@
 
 #include "Tool/Bisect/Trials.h"
 #include "Core/Options.h"
+#include "Formats/SiteList.h"
 #include "Support/Text.h"
+#include "Tool/Bisect/Conflicts.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
+#include "Tool/Launch/Findings.h"
 #include "Tool/Launch/InPlay.h"
+#include "llvm/ADT/StringSet.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -29,9 +33,10 @@ using rt::OptionIdTy;
 static std::string getKey(const TrialTy &Trial) {
   const std::string Sites =
       formatv("{0}", make_range(Trial.Deferred.begin(), Trial.Deferred.end()));
-  return formatv("{0:x-}/{1}/{2}/{3}", xxh3_64bits(Sites),
+  return formatv("{0:x-}/{1}/{2}/{3}{4}", xxh3_64bits(Sites),
                  Trial.Provocation.DelayMs, Trial.Provocation.Seed,
-                 Trial.HasOnlyPluginWaits);
+                 Trial.HasOnlyPluginWaits,
+                 Trial.IsControl ? "/control" : join(Trial.Callers, "/"));
 }
 
 static std::string describeTime(double Seconds) {
@@ -47,12 +52,19 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   Journal.removeScratch();
   if (std::error_code Failure = sys::fs::create_directory(Census))
     return fileError("make", Census, Failure);
-  if (NumRuns == 0)
-    if (Error Err = writeFile(joinPath(Census, rt::CensusLinesRequest), ""))
+  if (NumRuns == 0 || Trial.IsControl)
+    if (Error Err = writeFile(joinPath(Census, Trial.IsControl
+                                                   ? rt::CensusControlRequest
+                                                   : rt::CensusLinesRequest),
+                              ""))
       return std::move(Err);
   Expected<SettingsTy> Settings = getModeSettings(Census);
   if (!Settings)
     return Settings.takeError();
+  (*Settings)[rt::CheckVariable] = "";
+  if (NumRuns == 0)
+    if (Error Err = addCheckSettings(*Settings, /*IsQuiet=*/true))
+      return std::move(Err);
   JobTy Job{Command,
             std::move(*Settings),
             Journal.getPath("current.stdout"),
@@ -79,10 +91,28 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   for (auto [Number, Site] : enumerate(Journal.getSites()))
     if (!binary_search(Trial.Deferred, Number))
       List += Site.Selector + "\n";
-  if (Error Err = writeFile(ListPath, List.empty() ? "none\n" : List))
+  for (const std::string &Caller : Trial.Callers)
+    List += Caller + "\n";
+  if (List.empty())
+    List = "none\n";
+  for (const unsigned Number : Trial.Deferred)
+    for (const rt::FindingRecordTy *Race :
+         findConflicts(Journal.getSites()[Number], Journal))
+      for (const uint64_t Occurrence : Race->Occurrences)
+        List += (rt::SiteListTy::LatePrefix + Twine(Occurrence) + "\n").str();
+  if (Error Err = writeFile(ListPath, List))
     return std::move(Err);
   Set(OptionIdTy::Sites, "@" + ListPath);
   return Job;
+}
+
+static bool isLively(const std::string &Census) {
+  return any_of(listFolder(Census), [](const std::string &Path) {
+    sys::fs::file_status Status;
+    return !sys::fs::status(Path, Status) &&
+           std::chrono::system_clock::now() - Status.getLastModificationTime() <
+               std::chrono::seconds(5);
+  });
 }
 
 bool TrialsTy::isOverdue(double Seconds) const {
@@ -90,6 +120,11 @@ bool TrialsTy::isOverdue(double Seconds) const {
   if (Timeout == 0 && NumRuns == 0)
     return rt::CensusTy::read(CensusPath).HasTimeout;
   const double Limit = Timeout > 0 ? Timeout : 10 * FirstSeconds + 10;
+  // Handing tasks to other threads can be that slow, where cores are scarce.
+  constexpr double MaxSlowdown = 20;
+  if (Timeout == 0 && Seconds > Limit && Seconds < MaxSlowdown * Limit &&
+      isLively(CensusPath))
+    return false;
   // Our own delays are no sign of a hang.
   return Seconds > Limit &&
          Seconds > Limit + static_cast<double>(
@@ -97,7 +132,7 @@ bool TrialsTy::isOverdue(double Seconds) const {
                                1000;
 }
 
-Error TrialsTy::takeCensus(const JobTy &Job, rt::CensusTy Census) {
+Error TrialsTy::takeCensus(const JobTy &Job, const rt::CensusTy &Census) {
   if (std::optional<std::string> Reason = whyNotInPlay(Census)) {
     const std::string Said =
         rt::printable(readFile(Job.ErrorPath)->getBuffer().trim());
@@ -115,7 +150,24 @@ Error TrialsTy::takeCensus(const JobTy &Job, rt::CensusTy Census) {
   if (std::error_code Failure = sys::fs::copy_file(
           Job.OutputPath, Journal.getPath("reference.stdout")))
     return fileError("copy", Job.OutputPath, Failure);
-  return Journal.recordSites(std::move(Census.Sites));
+  if (Error Err = Journal.recordFindings(
+          chooseFindings(Census.Findings, /*WithLeads=*/true)))
+    return Err;
+  return Journal.recordSites(Census.Sites);
+}
+
+/// A site that is on no list is deferred in every trial, and its fault would be
+/// laid on another.
+Error TrialsTy::takeNewSites(const rt::CensusTy &Census) {
+  StringSet<> Known;
+  for (const rt::SiteRecordTy &Site : Journal.getSites())
+    Known.insert(Site.Selector);
+  for (const rt::SiteRecordTy &Site : Census.Sites)
+    if (Site.IsNowait && Site.isKnown() && !Known.contains(Site.Selector) &&
+        !Journal.isOldCourse())
+      if (Error Err = Journal.recordSites(Site))
+        return Err;
+  return Error::success();
 }
 
 /// Keeps the run's output as NAME.*, with the command that repeats it.
@@ -170,16 +222,18 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
   if (!Census.Report.empty())
     if (Error Err = writeFile(Journal.getPath("current.report"), Census.Report))
       return std::move(Err);
-  if (NumRuns == 0)
-    if (Error Err = takeCensus(*Job, std::move(Census)))
-      return std::move(Err);
-  RunRecordTy Run{getKey(Trial), Ending->describeFailure(), Ending->Seconds};
+  if (Error Err =
+          NumRuns == 0 ? takeCensus(*Job, Census) : takeNewSites(Census))
+    return std::move(Err);
+  RunRecordTy Run{getKey(Trial), Ending->describeFailure(), Ending->Seconds,
+                  Journal.getSites().size()};
   if (Run.Failure.empty())
-    if (Error Err =
-            Judge.judge(*Job, Journal.getPath("reference.stdout"), Supervisor)
-                .moveInto(Run.Failure))
+    if (Error Err = Judge
+                        .judge(*Job, Journal.getPath("reference.stdout"),
+                               Supervisor, Timeout)
+                        .moveInto(Run.Failure))
       return std::move(Err);
-  if (!Trial.HasOnlyPluginWaits)
+  if (Trial.isKept())
     if (Error Err = keep(Trial, Run.Failure.empty() ? "passing" : "failing"))
       return std::move(Err);
   if (Error Err = Journal.record(Run))
@@ -203,7 +257,8 @@ Expected<bool> TrialsTy::run(const TrialTy &Trial, const ProgressTy &Progress) {
   if (NumRuns++ == 0)
     FirstSeconds = Run->Seconds;
   TotalSeconds += Run->Seconds;
-  if (!Run->Failure.empty() && !Trial.HasOnlyPluginWaits)
+  NumSites = Run->NumSites;
+  if (!Run->Failure.empty() && Trial.isKept())
     LastFailure = Run->Failure;
   return !Run->Failure.empty();
 }

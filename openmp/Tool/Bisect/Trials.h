@@ -33,13 +33,16 @@ public:
   Expected<bool> run(const TrialTy &Trial, const ProgressTy &Progress);
 
   unsigned getNumRuns() const { return NumRuns; }
+  /// It grows when a run reaches a nowait that none had before.
+  size_t getNumSites() const { return NumSites; }
   const std::string &getLastFailure() const { return LastFailure; }
 
 private:
   Expected<RunRecordTy> execute(const TrialTy &Trial, unsigned NumCrashes = 0);
   Expected<JobTy> prepare(const TrialTy &Trial);
   bool isOverdue(double Seconds) const;
-  Error takeCensus(const JobTy &Job, rt::CensusTy Census);
+  Error takeCensus(const JobTy &Job, const rt::CensusTy &Census);
+  Error takeNewSites(const rt::CensusTy &Census);
   Error keep(const TrialTy &Trial, StringRef Name);
 
   const WordsTy Command;
@@ -52,6 +55,7 @@ private:
   /// node may still see what an old one stood for.
   std::string CensusPath, ListPath;
   unsigned NumRuns = 0;
+  size_t NumSites = 0;
   double FirstSeconds = 0, TotalSeconds = 0;
   std::string LastFailure;
 };

@@ -11,6 +11,7 @@
 #include "Tool/Bisect/Verdict.h"
 #include "Support/JSONLinesFile.h"
 #include "Support/Text.h"
+#include "Tool/Bisect/Conflicts.h"
 #include "Tool/Common/Binary.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
@@ -62,7 +63,9 @@ static void printSource(const rt::SiteRecordTy &Site, StringRef Path) {
   }
 }
 
-static void printSite(const rt::SiteRecordTy &Site, bool DoPluginWaitsSuffice) {
+static void printSite(unsigned Number, const ResultTy &Result,
+                      const JournalTy &Journal) {
+  const rt::SiteRecordTy &Site = Journal.getSites()[Number];
   for (auto [Index, Path] : enumerate(findSources(Site))) {
     colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site, Path);
     if (Index == 0)
@@ -72,7 +75,18 @@ static void printSite(const rt::SiteRecordTy &Site, bool DoPluginWaitsSuffice) {
              << quote(Site.File) << '\n';
     printSource(Site, Path);
   }
-  if (DoPluginWaitsSuffice)
+  if (Result.Finding.DoPluginWaitsSuffice)
+    return;
+  constexpr size_t MaxShown = 3;
+  const auto Races = findConflicts(Site, Journal);
+  if (const auto Caller = Result.Callers.find(Number);
+      Caller != Result.Callers.end())
+    outs() << "  Of its callers, only " << Caller->second.describe()
+           << " needs the wait.\n";
+  for (const rt::FindingRecordTy *Race : ArrayRef(Races).take_front(MaxShown))
+    outs() << "  " << rt::Printable{Race->Summary, SIZE_MAX} << ":\n    "
+           << rt::Printable{Race->Advice, SIZE_MAX} << '\n';
+  if (!Races.empty())
     return;
   if (Site.IsCall)
     outs() << "  Add a taskwait before what this call copies is used or "
@@ -88,7 +102,7 @@ static void printFound(const ResultTy &Result, const JournalTy &Journal) {
   const FindingTy &Finding = Result.Finding;
   const bool IsOne = Finding.Sites.size() == 1;
   for (unsigned Number : Finding.Sites)
-    printSite(Journal.getSites()[Number], Finding.DoPluginWaitsSuffice);
+    printSite(Number, Result, Journal);
   outs() << formatv(
       "With a wait at {0} and at none of the other {1}, it passed {2} in a\n"
       "row; with {3} deferred it failed ({4}). Evidence, not proof.\n",
@@ -96,6 +110,11 @@ static void printFound(const ResultTy &Result, const JournalTy &Journal) {
       Journal.getSites().size() - Finding.Sites.size(),
       countOf(Finding.NumConfirmations, "run"), IsOne ? "this site" : "any one",
       Result.Failure);
+  for (auto [Number, Site] : enumerate(Journal.getSites()))
+    if (const auto Races = findConflicts(Site, Journal);
+        !Races.empty() && !is_contained(Finding.Sites, Number))
+      outs() << "More may be missing, though this did not make it fail: "
+             << rt::Printable{Races.front()->Summary, SIZE_MAX} << '\n';
   if (Finding.DoPluginWaitsSuffice)
     outs()
         << "Plugin waits alone remove the failure, with every nowait still "
@@ -103,12 +122,37 @@ static void printFound(const ResultTy &Result, const JournalTy &Journal) {
            "points at the runtime or the driver, not at a missing taskwait.\n";
 }
 
-/// Prints the failing run's first report, if there was one.
-static void printReport(const JournalTy &Journal) {
-  const auto Report = readFile(Journal.getPath("failing.report"));
-  if (!Report->getBuffer().empty())
-    for (StringRef Line : split(Report->getBuffer().rtrim('\n'), '\n'))
+static void printLines(StringRef Text) {
+  if (!Text.empty())
+    for (StringRef Line : split(Text.rtrim('\n'), '\n'))
       outs() << rt::Printable{Line, SIZE_MAX} << '\n';
+}
+
+static void printFindings(const JournalTy &Journal, bool WithLeads) {
+  for (const rt::FindingRecordTy &Finding : Journal.getFindings())
+    if (WithLeads || !Finding.LeadScore)
+      printLines(Finding.Text);
+}
+
+static void printNotReproduced(const FindingTy &Finding,
+                               const JournalTy &Journal) {
+  if (!hasNowait(Journal))
+    outs()
+        << "It reached no nowait and no asynchronous call, so none can lack a "
+           "wait. If it\nfails only without omp-sync, try --runtime own.\n";
+  else if (Finding.HasFailureGone)
+    outs() << "It failed for a while, but would not again at the end, so no "
+              "line is blamed.\n";
+  else if (Finding.HarmfulDelayMs)
+    outs() << "A delay of " << Finding.HarmfulDelayMs
+           << " ms makes it fail even with every wait in place, and\n"
+              "with less it never failed, so no line is blamed.\n";
+  else
+    outs() << "It never failed, even with each nowait delayed by "
+           << Finding.MaxDelayMs
+           << " ms, so no line is\nblamed. If it exits 0 with wrong numbers, "
+              "add --compare, --fail-pattern or\n"
+              "--check. If the race is slower than that, raise --max-delay.\n";
 }
 
 static void printNarrowed(const FindingTy &Finding, const JournalTy &Journal) {
@@ -127,7 +171,8 @@ static void printNarrowed(const FindingTy &Finding, const JournalTy &Journal) {
   List(ArrayRef(Finding.Suspects).take_front(MaxListed), "");
   if (Finding.Suspects.size() > MaxListed)
     outs() << "  and " << Finding.Suspects.size() - MaxListed << " more\n";
-  outs() << "Go on with --resume and a larger --max-runs.\n";
+  outs() << "Go on with --resume and a larger --max-runs; it may take about "
+         << Finding.RunsLeft << " more.\n";
 }
 
 static std::string getCommand(const JournalTy &Journal, StringRef Name) {
@@ -148,18 +193,27 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
     printFound(Result, Journal);
     break;
   case VerdictTy::NotReproduced:
-    outs() << "It never failed, even with each nowait delayed by "
-           << Result.Finding.MaxDelayMs
-           << " ms, so no line is\nblamed. If it exits 0 with wrong numbers, "
-              "add --compare, --fail-pattern or\n"
-              "--check. If the race is slower than that, raise --max-delay.\n";
+    printNotReproduced(Result.Finding, Journal);
+    printFindings(Journal, /*WithLeads=*/false);
     break;
   case VerdictTy::FailsSynchronized:
-    outs() << "It fails with everything synchronized (" << Result.Failure
-           << "),\nso a missing wait is not the cause.\n";
+    outs()
+        << "It fails with everything synchronized (" << Result.Failure
+        << "),\nso a missing wait "
+        << (any_of(Journal.getFindings(),
+                   [](const rt::FindingRecordTy &Finding) {
+                     return Finding.Kind == "race";
+                   })
+                ? "after a nowait is not the whole cause, but a race was seen"
+                : "is not the cause")
+        << ".\n";
+    if (StringRef(Result.Failure).starts_with("the output differs"))
+      outs() << "Two synchronized runs already disagree; see --tolerance and "
+                "--ignore-lines.\n";
     if (Result.Failure == "timed out")
       outs() << "If it only needs more time, set --timeout.\n";
-    printReport(Journal);
+    printLines(readFile(Journal.getPath("failing.report"))->getBuffer());
+    printFindings(Journal, /*WithLeads=*/true);
     break;
   case VerdictTy::Inconclusive:
     printNarrowed(Result.Finding, Journal);
@@ -172,7 +226,7 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
              << ".{stdout,stderr}; repeat it with\n  " << Command << '\n';
 }
 
-static json::Array listSites(const SiteSetTy &Numbers,
+static json::Array listSites(const SiteSetTy &Numbers, const ResultTy &Result,
                              const JournalTy &Journal) {
   json::Array List;
   for (unsigned Number : Numbers) {
@@ -186,6 +240,18 @@ static json::Array listSites(const SiteSetTy &Numbers,
                        {"nowait", Site.IsNowait}, {"selector", Site.Selector}};
     if (Files.size() > 1)
       Entry["other_files"] = json::Array(drop_begin(Files));
+    const auto Races = findConflicts(Site, Journal);
+    if (const auto Caller = Result.Callers.find(Number);
+        Caller != Result.Callers.end())
+      Entry["caller"] = Caller->second.toJSON();
+    json::Array Conflicts;
+    for (const rt::FindingRecordTy *Race : Races) {
+      json::Object Conflict = Race->Second.getLead().toJSON();
+      Conflict["variable"] = Race->Variable;
+      Conflicts.push_back(std::move(Conflict));
+    }
+    if (!Conflicts.empty())
+      Entry["conflicts"] = std::move(Conflicts);
     List.push_back(std::move(Entry));
   }
   return List;
@@ -197,13 +263,19 @@ std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
   json::Object Object{
       {"version", 1},
       {"verdict", getName(Finding.Verdict)},
-      {"sites", listSites(IsFound ? Finding.Sites : SiteSetTy(), Journal)},
-      {"suspects", listSites(Finding.Suspects, Journal)},
+      {"sites",
+       listSites(IsFound ? Finding.Sites : SiteSetTy(), Result, Journal)},
+      {"suspects", listSites(Finding.Suspects, Result, Journal)},
       {"runs", Result.NumRuns},
       {"total_sites", Journal.getSites().size()},
       {"plugin_waits_suffice", Finding.DoPluginWaitsSuffice},
       {"failure", rt::toJSONText(Result.Failure)},
       {"work_dir", rt::toJSONText(Journal.getFolder())}};
+  json::Array Findings;
+  for (const rt::FindingRecordTy &Found : Journal.getFindings())
+    if (!Found.LeadScore || Finding.Verdict == VerdictTy::FailsSynchronized)
+      Findings.push_back(Found.toJSON());
+  Object["findings"] = std::move(Findings);
   for (StringRef Name : {"failing", "passing"})
     if (std::string Command = getCommand(Journal, Name); !Command.empty())
       Object[(Name + "_command").str()] = std::move(Command);

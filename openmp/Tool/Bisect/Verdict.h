@@ -14,6 +14,8 @@
 #include "Tool/Bisect/Journal.h"
 #include "Tool/Bisect/Search.h"
 
+#include <map>
+
 namespace ompsync {
 
 struct ResultTy {
@@ -21,6 +23,8 @@ struct ResultTy {
   unsigned NumRuns;
   /// How the run that was kept as the failing one failed.
   std::string Failure;
+  /// By site, the caller at which alone a wait is enough.
+  std::map<unsigned, rt::FrameTy> Callers;
 };
 
 void printVerdict(const ResultTy &Result, const JournalTy &Journal);

@@ -56,7 +56,7 @@ public:
       emitOperation(Start, "unfinished");
   }
 
-  Error add(json::Object Entry, StringRef Line) {
+  Error add(json::Object &&Entry, StringRef Line) {
     constexpr size_t MaxOpen = 100000, MaxOpenSize = size_t{64} << 20;
     const int64_t Id = Entry.getInteger("id").value_or(0);
     const std::optional<StringRef> Event = Entry.getString("event");
