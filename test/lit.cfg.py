@@ -135,7 +135,7 @@ if shutil.which("mpirun") and shutil.which("mpicc"):
     mpi = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
     config.substitutions.append(("%mpicc", f"{clang} -g -O1 {host} {' '.join(mpi)}"))
 
-for tool in ("dpkg-shlibdeps", "clang-format-19"):
+for tool in ("dpkg-shlibdeps", "clang-format-19", "mpirun.mpich"):
     if shutil.which(tool):
         config.available_features.add(tool)
 

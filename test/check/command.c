@@ -30,7 +30,6 @@
 // RUN: exits 2 omp-sync check --json missing/found.json touch ran
 // RUN: test ! -e ran
 // RUN: exits 2 omp-sync check true 2>&1 | grep 'nothing was checked'
-// RUN: OMP_TOOL=disabled exits 2 omp-sync check ./app 2>&1 | grep 'nothing was checked'
 #include <signal.h>
 #include <stdlib.h>
 

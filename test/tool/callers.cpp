@@ -11,8 +11,8 @@ static int Data[8];
 
 static void fill(int Value) {
 #pragma omp target nowait map(from : Data) // SHARED
-  for (int &Each : Data)
-    Each = Value;
+  for (int I = 0; I < 8; ++I)
+    Data[I] = Value;
 }
 
 int main() {

@@ -93,8 +93,9 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
       List += Site.Selector + "\n";
   for (const std::string &Caller : Trial.Callers)
     List += Caller + "\n";
+  // With a plain "none", the runtime would not look for the lines of new sites.
   if (List.empty())
-    List = "none\n";
+    List = "=none\n";
   for (const unsigned Number : Trial.Deferred)
     for (const rt::FindingRecordTy *Race :
          findConflicts(Journal.getSites()[Number], Journal))
