@@ -144,6 +144,16 @@ static void onSyncRegion(int Kind, int Endpoint, DataTy *, DataTy *,
         [](TaskGraphTy &, TaskTy &Task) { TaskGraphTy::beginGroup(Task); });
 }
 
+/// A taskgroup's reductions are combined between its wait and its end.
+static void onSyncRegionWait(int Kind, int Endpoint, DataTy *, DataTy *,
+                             const void *) {
+  if (isHeard() && Kind == ompt::Taskgroup && Endpoint == ompt::End)
+    ActiveChecker->endWait([](TaskTy &Task) {
+      TaskGraphTy::endGroup(Task);
+      TaskGraphTy::beginGroup(Task);
+    });
+}
+
 static ompt::FunctionTy findOwnCallback(int Number) {
   switch (Number) {
   case ompt::ParallelBegin:
@@ -156,6 +166,8 @@ static ompt::FunctionTy findOwnCallback(int Number) {
     return reinterpret_cast<ompt::FunctionTy>(onTaskCreate);
   case ompt::TaskSchedule:
     return reinterpret_cast<ompt::FunctionTy>(onTaskSchedule);
+  case ompt::SyncRegionWait:
+    return reinterpret_cast<ompt::FunctionTy>(onSyncRegionWait);
   case ompt::SyncRegion:
     return reinterpret_cast<ompt::FunctionTy>(onSyncRegion);
   default:

@@ -44,6 +44,7 @@ enum CallbackTy : int {
   DataOperation = 9,
   Submit = 10,
   DeviceInitialize = 12,
+  SyncRegionWait = 16,
   SyncRegion = 23,
   TargetEMI = 33,
   DataOperationEMI = 34,

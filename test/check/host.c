@@ -222,6 +222,13 @@ CASE(everyKindOfWait) { // correct
   REQUIRE(Value == 9);
 }
 
+CASE(taskReduction) { // correct
+  int Sum = 1;
+#pragma omp taskgroup task_reduction(+ : Sum)
+#pragma omp target nowait in_reduction(+ : Sum)
+  Sum += 2;
+}
+
 CASE(forkAndCompute) { // correct
 #pragma omp target nowait map(from : Large)
   Large[N / 2] = 1;
