@@ -152,11 +152,14 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   // With nothing to delay, only the plugin's waits are in question.
   if (!Problem.HasNowait && !Problem.IsOldCourse)
     Plan.resize(4);
-  if (!Problem.Hints.empty() && fails({Problem.Hints, Current = Plan.front()}))
+  Current = Plan.front();
+  if (!Problem.Hints.empty() && fails({Problem.Hints, Current}))
     return Problem.Hints;
-  for (const ProvocationTy Next : Plan)
-    if (fails({All, Current = Next}))
+  for (const ProvocationTy Next : Plan) {
+    Current = Next;
+    if (fails({All, Current}))
       return All;
+  }
   return std::nullopt;
 }
 
@@ -226,7 +229,9 @@ bool SearchTy::confirm(const SiteSetTy &Waits) {
 std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
   Phase = "delaying with the waits in place";
   constexpr double Even = 0.5;
-  if (Current.DelayMs && failsWithin(getRepeats(Even), {Guilty, Current, false,
+  // A delay that only just trips a deadline could pass by luck.
+  const ProvocationTy Longer{Current.DelayMs * 3 / 2, Current.Seed};
+  if (Current.DelayMs && failsWithin(getRepeats(Even), {Guilty, Longer, false,
                                                         /*IsControl=*/true})) {
     // Start again, with shorter delays.
     Ladder.resize(getRung());
