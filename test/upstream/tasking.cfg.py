@@ -14,3 +14,5 @@ config.substitutions = [
 ]
 if config.environment.pop("offload", None):
     config.environment["LD_PRELOAD"] = f"{config.build}/test/libstart-offload.so"
+    # These assert that a target task runs on a helper thread, which the mode undoes.
+    config.excludes = [*config.excludes, "affinity.cpp", "gtid.cpp"]
