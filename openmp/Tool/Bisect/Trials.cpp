@@ -84,7 +84,17 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   // So that a hang is reported before it is ended.
   if (Timeout > 0 && !getenv(getVariable(OptionIdTy::Timeout)))
     Set(OptionIdTy::Timeout, formatv("{0:f3}", Timeout / 2));
-  if (Trial.Deferred.empty())
+  // The first few occurrences are always late.
+  constexpr uint64_t NumEarly = 4;
+  std::string Late;
+  for (auto [Number, Site] : enumerate(Journal.getSites()))
+    if (Trial.HasOnlyPluginWaits || binary_search(Trial.Deferred, Number))
+      for (const rt::FindingRecordTy *Race : findConflicts(Site, Journal))
+        for (const uint64_t Occurrence : Race->Occurrences)
+          if (Occurrence > NumEarly)
+            Late +=
+                (rt::SiteListTy::LatePrefix + Twine(Occurrence) + "\n").str();
+  if (Trial.Deferred.empty() && Late.empty())
     return Job;
 
   std::string List;
@@ -96,11 +106,7 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   // With a plain "none", the runtime would not look for the lines of new sites.
   if (List.empty())
     List = "=none\n";
-  for (const unsigned Number : Trial.Deferred)
-    for (const rt::FindingRecordTy *Race :
-         findConflicts(Journal.getSites()[Number], Journal))
-      for (const uint64_t Occurrence : Race->Occurrences)
-        List += (rt::SiteListTy::LatePrefix + Twine(Occurrence) + "\n").str();
+  List += Late;
   if (Error Err = writeFile(ListPath, List))
     return std::move(Err);
   Set(OptionIdTy::Sites, "@" + ListPath);
