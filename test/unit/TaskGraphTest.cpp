@@ -99,7 +99,12 @@ private:
         Over |= findAll([&](size_t I) { return Nodes[I].Parent == Self; });
       } else if (Choice == 1) {
         TaskGraphTy::waitForDependences(Task, List);
-        Over |= findPredecessors(Self, List);
+        // A wait cannot take its turn within a mutexinoutset, so it goes last.
+        ListTy Awaited = List;
+        for (DependenceTy &Dependence : Awaited)
+          if (Dependence.Flags == DependenceTy::MutexInOutSet)
+            Dependence.Flags = DependenceTy::Out;
+        Over |= findPredecessors(Self, Awaited);
       } else if (Choice == 2 && Depth < 3) {
         TaskGraphTy::beginGroup(Task);
         runBody(Self, Depth + 1);
