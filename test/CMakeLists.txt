@@ -44,13 +44,17 @@ add_suite(llvm-tasking-patched-on upstream/tasking.cfg.py "LD_LIBRARY_PATH=${lib
   ${mode}=1 offload=1)
 add_suite(llvm-tasking-stock upstream/tasking.cfg.py "LD_LIBRARY_PATH=${stock_dir}")
 
-function(add_check name)
+function(add_check name wrapper)
   add_custom_target(${name}
-    COMMAND ${run_script} "${CMAKE_CURRENT_SOURCE_DIR}/run_suites.py"
+    COMMAND ${wrapper} ${run_script} "${CMAKE_CURRENT_SOURCE_DIR}/run_suites.py"
             "${llvm_prefix}/build/utils/lit/lit.py" "${PROJECT_BINARY_DIR}" ${ARGN}
     USES_TERMINAL VERBATIM)
   add_dependencies(${name} offload-runtime omp-sync later-runtimes cuda-double
     start-offload unit-tests)
 endfunction()
-add_check(check ${everyday_suites})
-add_check(check-all ${suites})
+add_check(check "" ${everyday_suites})
+add_check(check-all "" ${suites})
+
+set(suites)
+add_suite(slurm lit.cfg.py cluster=1)
+add_check(check-slurm "${CMAKE_CURRENT_SOURCE_DIR}/slurm/with-cluster" ${suites})

@@ -16,7 +16,7 @@ from shell_format import ShellFormat
 
 config.name = config.suite
 config.suffixes = [".c", ".cpp", ".test"]
-config.excludes = ["Inputs", "cuda-double", "unit", "upstream"]
+config.excludes = ["Inputs", "cuda-double", "slurm", "unit", "upstream"]
 config.test_source_root = f"{config.project}/test"
 config.test_exec_root = f"{config.build}/test/output/{config.suite}"
 # Each test starts in an empty folder of its own.
@@ -29,7 +29,7 @@ lib, stock = f"{config.build}/lib", f"{config.build}/stock"
 double = f"{config.build}/test/cuda-double"
 config.environment.update(
     PATH=os.pathsep.join([
-        f"{config.build}/bin", f"{config.test_source_root}/Inputs", config.llvm_bin,
+        f"{config.build}/bin", f"{config.project}/test/Inputs", config.llvm_bin,
         os.path.dirname(sys.executable), os.environ["PATH"],
     ]),
     LD_LIBRARY_PATH=lib,
@@ -87,6 +87,16 @@ if release := config.settings.get("llvm"):
 else:
     config.available_features.add("patched")
     config.excludes += ["later"]
+
+if config.settings.get("cluster"):
+    config.test_source_root += "/slurm"
+    config.environment.update(
+        SLURM_CONF=os.environ["SLURM_CONF"],
+        TMPDIR=os.environ["CLUSTER_LOCAL"],
+        SLURM_MPI_TYPE="pmix",
+        OMPI_MCA_btl="self,tcp",
+        OMPI_MCA_btl_tcp_if_include="lo",
+    )
 
 host = " ".join(flags)
 config.substitutions += [

@@ -141,9 +141,7 @@ void reportRace(FindingTableTy &Findings, const AccessTy &First,
                              IsCertain ? "" : "possible ", Data,
                              Record.First.getLead().describe(),
                              Record.Second.getLead().describe());
-    Record.Selectors = {Findings.getSelector(*First.Place.Site)};
-    if (Second.Occurrence)
-      Record.Selectors.push_back(Findings.getSelector(*Second.Place.Site));
+    Record.Selector = Findings.getSelector(*First.Place.Site);
   };
   Findings.add({"race", First.Place, Second.Place, Variable, IsCertain},
                Describe, {First.Task->Id, Second.Task ? Second.Task->Id : 0},
@@ -163,7 +161,6 @@ void reportUnwaited(FindingTableTy &Findings, const PlaceTy &Place) {
         Finding.Record.Advice = "add a taskwait after " + Where;
         Finding.Record.Summary =
             "the task at " + Where + " is never waited for";
-        Finding.Record.Selectors = {Findings.getSelector(*Place.Site)};
       });
 }
 

@@ -46,6 +46,10 @@ EngineTy::EngineTy(const FrontEndTy &FrontEnd) : Libomp(FrontEnd.Libomp) {
                                   FrontEnd.Devices, Libomp);
     Blame.setHistory(*Checker);
     Inspector = Checker;
+    if (const char *Folder = getenv(CensusVariable); Folder && !Census.isOpen())
+      warn("this process cannot write in " + printable(Folder) +
+           ", so omp-sync will not count its findings; put `omp-sync check` "
+           "inside the launcher");
   }
   Census.noteStart(FrontEnd.CanForceNowait, FrontEnd.IsOwnRuntime);
   if (!FrontEnd.CanForceNowait &&

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Force/Deferred.h"
+#include "Formats/SiteList.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -18,8 +19,8 @@ uint64_t getDelayMs(uint32_t DelayMs, uint64_t SiteRank, uint64_t Occurrence,
                     uint64_t SpentMs) {
   if (!DelayMs)
     return 0;
-  const bool IsEarly =
-      Occurrence <= 4 || (Occurrence <= 1000 / DelayMs && SpentMs < 10000);
+  const bool IsEarly = Occurrence <= SiteListTy::NumAlwaysLate ||
+                       (Occurrence <= 1000 / DelayMs && SpentMs < 10000);
   const bool IsSampled = isPowerOf2_64(Occurrence) &&
                          Log2_64(Occurrence) % 2 == 0 &&
                          Log2_64(Occurrence) <= 20;

@@ -104,8 +104,9 @@ FindingRecordTy FindingRecordTy::fromJSON(const json::Object &Object) {
   Record.Text = getText(Object, "text");
   for (const json::Value &Rank : getList(Object, "ranks"))
     Record.Ranks.push_back(static_cast<int>(Rank.getAsInteger().value_or(0)));
-  for (const json::Value &Selector : getList(Object, "selectors"))
-    Record.Selectors.push_back(Selector.getAsString().value_or("").str());
+  // Stored journals hold a list, of which the first is the nowait's.
+  if (const auto List = getList(Object, "selectors"); !List.empty())
+    Record.Selector = List.front().getAsString().value_or("");
   for (const json::Value &Occurrence : getList(Object, "occurrences"))
     Record.Occurrences.push_back(Occurrence.getAsInteger().value_or(0));
   return Record;
@@ -132,7 +133,7 @@ json::Object FindingRecordTy::toJSON(bool ForSearch) const {
     Object["ranks"] = json::Array(Ranks);
   }
   if (ForSearch) {
-    Object["selectors"] = json::Array(Selectors);
+    Object["selectors"] = json::Array{Selector};
     Object["occurrences"] = json::Array(Occurrences);
   }
   return Object;

@@ -69,9 +69,9 @@ struct FindingRecordTy {
   /// The MPI ranks that had it.
   std::vector<int> Ranks;
 
-  /// For a search: the exact selector of each side that is a nowait, and which
-  /// of the first one's tasks were seen to race, counted from one.
-  std::vector<std::string> Selectors;
+  /// For a search: the exact selector of a race's nowait, and which of its
+  /// tasks were seen to race, counted from one.
+  std::string Selector;
   std::vector<uint64_t> Occurrences;
 
   /// The same for the same two call stacks, in any process.

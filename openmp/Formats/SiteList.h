@@ -48,7 +48,9 @@ public:
   /// Only a selector that has a line, and is not exact, matches a caller.
   bool mayMatchCallers() const { return MayMatchCallers; }
 
-  /// A line of a file that starts so gives an occurrence at which each
+  /// The first so many occurrences of an unselected site are always late.
+  static constexpr uint64_t NumAlwaysLate = 4;
+  /// A line of a file that starts so gives another at which each
   /// unselected site is late. To earlier releases it is a comment.
   static constexpr StringLiteral LatePrefix = "#!late ";
   ArrayRef<uint64_t> getLateOccurrences() const { return LateOccurrences; }

@@ -24,7 +24,10 @@ struct SimulationTy {
   std::vector<SiteSetTy> Races;
   double Rate = 1, UnrelatedRate = 0;
   uint32_t NeededDelayMs = 0;
-  bool IsPluginRace = false;
+  /// Of each race but the first, as a share of Rate.
+  double LaterRate = 1;
+  bool IsPluginRace = false, IsOwnRuntimeBroken = false;
+
   SiteSetTy Hints;
   /// It has a deadline that this delay trips, and fails before this run.
   uint32_t HarmfulDelayMs = UINT32_MAX;
@@ -38,13 +41,20 @@ struct SimulationTy {
     auto Happens = [&](double Chance) {
       return std::bernoulli_distribution(Chance)(Random);
     };
-    return search({NumSites, 1000, Hints, false}, [&](const TrialTy &Trial,
-                                                      const ProgressTy &) {
+    return search({NumSites, 1000, Hints}, [&](const TrialTy &Trial,
+                                               const ProgressTy &) {
       if (NumRuns == Budget)
         return OutcomeTy::NotRun;
       ++NumRuns;
+      if (Trial.Kind == TrialKindTy::Untouched)
+        return IsOwnRuntimeBroken ||
+                       (!Races.empty() && !NeededDelayMs && Happens(Rate))
+                   ? OutcomeTy::Fail
+                   : OutcomeTy::Pass;
       const bool IsOpen = llvm::any_of(Races, [&](const SiteSetTy &Race) {
-        return Trial.HasOnlyPluginWaits
+        if (LaterRate < 1 && Race != Races.front() && !Happens(LaterRate))
+          return false;
+        return Trial.Kind == TrialKindTy::PluginWaits
                    ? !IsPluginRace
                    : std::includes(Trial.Deferred.begin(), Trial.Deferred.end(),
                                    Race.begin(), Race.end());
@@ -54,7 +64,7 @@ struct SimulationTy {
       if (Trial.Provocation.DelayMs >= HarmfulDelayMs &&
           llvm::is_contained(Trial.Deferred, 7))
         return OutcomeTy::Fail;
-      const bool Races = IsOpen && !Trial.IsControl &&
+      const bool Races = IsOpen && Trial.Kind != TrialKindTy::Control &&
                          Trial.Provocation.DelayMs >= NeededDelayMs &&
                          Happens(Rate);
       return Races || Happens(UnrelatedRate) ? OutcomeTy::Fail
@@ -205,4 +215,38 @@ TEST(Search, BlamesNoLineForAnOutage) {
     Simulation.OutageEnd = End;
     EXPECT_NE(Simulation.run().Verdict, VerdictTy::Found) << End;
   }
+}
+
+TEST(Search, OwnsUpToASecondRarerRace) {
+  for (const SiteSetTy &Hints : {SiteSetTy{17, 101}, SiteSetTy()}) {
+    unsigned NumLeftOut = 0, NumWrong = 0;
+    for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+      SimulationTy Simulation = withRaces({{17}, {101}});
+      Simulation.Hints = Hints;
+      Simulation.LaterRate = 0.1;
+      const FindingTy Finding = Simulation.run(Seed);
+      if (Finding.Verdict != VerdictTy::Found ||
+          Finding.Sites == SiteSetTy{17, 101})
+        continue;
+      ++(Finding.Sites == SiteSetTy{17} ? NumLeftOut : NumWrong);
+      EXPECT_EQ(Finding.Unproved, Hints.empty() ? Hints : SiteSetTy{101});
+    }
+    printf("of 1000: left out of %u, %u wrong\n", NumLeftOut, NumWrong);
+    EXPECT_GT(NumLeftOut, 0U);
+    EXPECT_LE(NumWrong, 1U);
+  }
+}
+
+TEST(Search, StopsEarlyIfOnlyTheOwnRuntimeFails) {
+  SimulationTy Simulation;
+  Simulation.IsOwnRuntimeBroken = true;
+  const FindingTy Finding = Simulation.run();
+  EXPECT_TRUE(Finding.Verdict == VerdictTy::NotReproduced &&
+              Finding.FailsOnlyUntouched);
+  EXPECT_EQ(Simulation.NumRuns, 12U);
+
+  Simulation = withRaces({{5}});
+  Simulation.IsOwnRuntimeBroken = true;
+  Simulation.NeededDelayMs = 900;
+  EXPECT_EQ(Simulation.run().Sites, SiteSetTy{5});
 }

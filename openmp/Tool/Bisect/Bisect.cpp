@@ -15,6 +15,7 @@
 #include "Tool/Common/Binary.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
+#include "Tool/Launch/Cluster.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -93,15 +94,19 @@ static Error lacksLineTables(const rt::SiteRecordTy &Site) {
       (Site.IsCall ? ", and see that llvm-symbolizer is installed" : ""));
 }
 
-static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal,
-                                std::map<unsigned, rt::FrameTy> &Callers) {
+static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   FindingTy Finding;
+  std::map<unsigned, rt::FrameTy> Callers;
+  auto GetResult = [&] {
+    return ResultTy{Finding, Trials.getNumRuns(), Trials.getLastFailure(),
+                    Trials.getFailedRuns(), Callers};
+  };
   Expected<bool> FailsSynchronized = Trials.runFirst();
   if (!FailsSynchronized)
     return FailsSynchronized.takeError();
   if (*FailsSynchronized) {
     Finding.Verdict = VerdictTy::FailsSynchronized;
-    return Finding;
+    return GetResult();
   }
   const std::vector<rt::SiteRecordTy> &Sites = Journal.getSites();
   if (Sites.size() == 1 && !Sites.front().isKnown())
@@ -111,7 +116,7 @@ static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal,
   size_t NumSites = 0;
   auto Ask = [&](const TrialTy &Trial, const ProgressTy &Progress) {
     // The program's own runtime has no waits in its plugin.
-    if (Trial.HasOnlyPluginWaits && Sites.front().IsOwnRuntime)
+    if (Trial.Kind == TrialKindTy::PluginWaits && Sites.front().IsOwnRuntime)
       return OutcomeTy::Fail;
     if (Trials.getNumRuns() >= MaxRuns)
       return OutcomeTy::NotRun;
@@ -128,7 +133,7 @@ static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal,
     ProblemTy Task{static_cast<unsigned>(NumSites),
                    MaxDelay,
                    {},
-                   Journal.isOldCourse(),
+                   Journal.getCourse(),
                    hasNowait(Journal)};
     for (unsigned Number = 0; Number < NumSites; ++Number)
       if (!findConflicts(Sites[Number], Journal).empty())
@@ -142,7 +147,13 @@ static Expected<FindingTy> find(TrialsTy &Trials, const JournalTy &Journal,
   for (unsigned Number : Finding.Sites)
     if (Finding.Verdict == VerdictTy::Found && !Sites[Number].isKnown())
       return lacksLineTables(Sites[Number]);
-  return Finding;
+  if (Finding.Verdict == VerdictTy::FailsSynchronized && isMPIRank() &&
+      Trials.getFailedRuns().size() + 1 == Trials.getNumRuns())
+    return createStringError(
+        "each run but the first has failed, and MPI starts only once in a "
+        "rank. Put the search outside the launcher, as in `omp-sync bisect -- "
+        "srun ./app`");
+  return GetResult();
 }
 
 Expected<int> bisectMain(const WordsTy &Command) {
@@ -161,32 +172,29 @@ Expected<int> bisectMain(const WordsTy &Command) {
               " after " + countOf(Journal.getNumRecorded(), "run"));
 
   TrialsTy Trials(Command, std::move(*Judge), Timeout, Journal, Supervisor);
-  std::map<unsigned, rt::FrameTy> Callers;
-  Expected<FindingTy> Finding = find(Trials, Journal, Callers);
+  Expected<ResultTy> Result = find(Trials, Journal);
   clearProgress();
   Journal.removeScratch();
   Journal.removeIfUnused();
   if (int Signal = Supervisor.getInterrupt()) {
-    consumeError(Finding.takeError());
+    consumeError(Result.takeError());
     printNote("interrupted after " + countOf(Trials.getNumRuns(), "run") +
               (Trials.getNumRuns() ? "; to go on, add --resume --work-dir " +
                                          quote(Journal.getFolder())
                                    : ""));
     dieBy(Signal);
   }
-  if (!Finding)
-    return Finding.takeError();
+  if (!Result)
+    return Result.takeError();
 
-  const ResultTy Result{*Finding, Trials.getNumRuns(), Trials.getLastFailure(),
-                        Callers};
-  printVerdict(Result, Journal);
+  printVerdict(*Result, Journal);
   outs().flush();
   // A reader that has gone, such as head, is no reason to lose the JSON file.
   outs().clear_error();
   if (!JSONPath.empty())
-    if (Error Err = writeFile(JSONPath, formatVerdict(Result, Journal)))
+    if (Error Err = writeFile(JSONPath, formatVerdict(*Result, Journal)))
       return std::move(Err);
-  return static_cast<int>(Finding->Verdict);
+  return static_cast<int>(Result->Finding.Verdict);
 }
 
 } // namespace ompsync

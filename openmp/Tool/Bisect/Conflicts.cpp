@@ -20,12 +20,17 @@ bool hasNowait(const JournalTy &Journal) {
                 [](const rt::SiteRecordTy &Site) { return Site.IsNowait; });
 }
 
+bool hasRace(const JournalTy &Journal) {
+  return any_of(Journal.getFindings(), [](const rt::FindingRecordTy &Finding) {
+    return Finding.Kind == "race";
+  });
+}
+
 std::vector<const rt::FindingRecordTy *>
 findConflicts(const rt::SiteRecordTy &Site, const JournalTy &Journal) {
   std::vector<const rt::FindingRecordTy *> Races;
   for (const rt::FindingRecordTy &Finding : Journal.getFindings())
-    if (Finding.Kind == "race" && !Finding.Selectors.empty() &&
-        Finding.Selectors.front() == Site.Selector)
+    if (Finding.Kind == "race" && Finding.Selector == Site.Selector)
       Races.push_back(&Finding);
   return Races;
 }
@@ -55,8 +60,7 @@ std::map<unsigned, rt::FrameTy> narrowToCallers(const FindingTy &Finding,
         continue;
       const TrialTy Trial{{Number},
                           Finding.Provocation,
-                          false,
-                          false,
+                          TrialKindTy::Plain,
                           {formatv("{0}:{1}", Caller->File, Caller->Line)}};
       if (all_of(seq(Finding.NumConfirmations), [&](unsigned) {
             return Oracle(Trial, {"narrowing to a caller", 1,

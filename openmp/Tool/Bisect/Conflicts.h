@@ -19,6 +19,7 @@
 namespace ompsync {
 
 bool hasNowait(const JournalTy &Journal);
+bool hasRace(const JournalTy &Journal);
 
 /// The races in which \p Site was not waited for.
 std::vector<const rt::FindingRecordTy *>

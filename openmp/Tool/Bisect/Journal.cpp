@@ -27,6 +27,7 @@
 namespace ompsync {
 
 static constexpr char JournalName[] = "journal.jsonl";
+static constexpr int FormatVersion = static_cast<int>(CourseTy::Latest);
 
 static std::string chooseFolder(bool Resume) {
   const std::string Prefix = "omp-sync-bisect.";
@@ -105,19 +106,20 @@ Error JournalTy::load(const std::string &Identity, const std::string &Context) {
     const json::Object Entry = parseObject(Line).value_or(json::Object());
     const std::optional<StringRef> Event = Entry.getString("event");
     if (Index == 0 && Event == "search") {
-      IsOldCourse = Entry.getInteger("version") == 1;
-      if (!IsOldCourse && Entry.getInteger("version") != FormatVersion)
+      const int64_t Version = Entry.getInteger("version").value_or(0);
+      if (Version < 1 || Version > FormatVersion)
         return createStringError(quote(Path) +
                                  " is from a later release of omp-sync");
+      Course = static_cast<CourseTy>(Version);
       if (Entry.getString("identity") != Identity ||
-          (!IsOldCourse && Entry.getString("context") != Context))
+          (Course > CourseTy::First && Entry.getString("context") != Context))
         return createStringError(
             "the search in " + quote(Folder) +
             " had another command, other options or another build of the "
             "program; start a new one without --resume");
     } else if (Index != 0 && Event == "site") {
       Sites.push_back(rt::SiteRecordTy::fromJSON(Entry));
-      if (!IsOldCourse &&
+      if (Course > CourseTy::First &&
           Entry.getString("stamp") != getFileStamp(Sites.back().Module))
         return createStringError(
             quote(Sites.back().Module) + " has changed since the search in " +
@@ -142,7 +144,7 @@ Error JournalTy::load(const std::string &Identity, const std::string &Context) {
     return Error::success();
   Sites.clear();
   Findings.clear();
-  IsOldCourse = false;
+  Course = CourseTy::Latest;
   return append(json::Object{{"event", "search"},
                              {"version", FormatVersion},
                              {"identity", Identity},

@@ -14,6 +14,7 @@
 #define OMPSYNC_TOOL_BISECT_JOURNAL_H
 
 #include "Formats/Census.h"
+#include "Tool/Bisect/Search.h"
 #include "Tool/Common/Command.h"
 
 #include <deque>
@@ -35,8 +36,6 @@ std::string getFileStamp(StringRef Path);
 
 class JournalTy {
 public:
-  static constexpr int FormatVersion = 2;
-
   JournalTy() = default;
   JournalTy(const JournalTy &) = delete;
   ~JournalTy();
@@ -58,8 +57,8 @@ public:
   ArrayRef<rt::FindingRecordTy> getFindings() const { return Findings; }
   Error recordFindings(std::vector<rt::FindingRecordTy> NewFindings);
 
-  /// Whether it was begun in format 1.
-  bool isOldCourse() const { return IsOldCourse; }
+  /// That of the release which began it.
+  CourseTy getCourse() const { return Course; }
 
   size_t getNumRecorded() const { return Recorded.size(); }
 
@@ -79,7 +78,8 @@ private:
 
   std::string Folder, AbsoluteFolder;
   int File = -1;
-  bool HasRuns = false, IsFolderNew = false, IsOldCourse = false;
+  bool HasRuns = false, IsFolderNew = false;
+  CourseTy Course = CourseTy::Latest;
   std::vector<rt::FindingRecordTy> Findings;
   std::vector<rt::SiteRecordTy> Sites;
   std::deque<RunRecordTy> Recorded;

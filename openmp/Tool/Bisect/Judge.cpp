@@ -10,12 +10,13 @@
 
 #include "Tool/Bisect/Judge.h"
 #include "Support/Text.h"
+#include "Tool/Bisect/Conflicts.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
 #include <sys/wait.h>
@@ -74,25 +75,39 @@ std::string JudgeTy::getTolerance() {
   return formatv("{0:e}", Tolerance.getValue());
 }
 
+/// Tasks that may run in any order round a sum differently, and a wait fixes
+/// their order without being missing. The allowance is that of single
+/// precision, or of double where a race was seen, whose effect may be as small.
+static double chooseTolerance(const JournalTy &Journal) {
+  if (Tolerance.getNumOccurrences())
+    return Tolerance;
+  return hasRace(Journal) ? 1e-12 : 1e-6;
+}
+
 static std::optional<double> takeNumber(const char *&Text) {
   if (!isDigit(Text[*Text == '-' || *Text == '+']))
     return std::nullopt;
   char *End;
   const double Number = strtod(Text, &End);
+  // Unless the user says so, a whole number is a count, which is not rounded.
+  if (!Tolerance.getNumOccurrences() &&
+      !StringRef(Text, End - Text).contains('.'))
+    return std::nullopt;
   Text = End;
   return Number;
 }
 
-static bool areAlike(const std::string &One, const std::string &Other) {
+static bool areAlike(const std::string &One, const std::string &Other,
+                     double Ratio) {
   const char *A = One.c_str(), *B = Other.c_str();
-  while (Tolerance > 0 && (*A || *B)) {
+  while (Ratio > 0 && (*A || *B)) {
     const std::optional<double> X = takeNumber(A), Y = takeNumber(B);
     if (X && Y ? !(std::abs(*X - *Y) <=
-                   Tolerance * std::min(std::abs(*X), std::abs(*Y)))
+                   Ratio * std::min(std::abs(*X), std::abs(*Y)))
                : X || Y || *A++ != *B++)
       return One == Other;
   }
-  return Tolerance > 0 || One == Other;
+  return Ratio > 0 || One == Other;
 }
 
 static bool matchesAnyLine(const Regex &Pattern, StringRef Text) {
@@ -101,8 +116,8 @@ static bool matchesAnyLine(const Regex &Pattern, StringRef Text) {
   });
 }
 
-std::string JudgeTy::findDifference(StringRef Output,
-                                    StringRef Reference) const {
+std::string JudgeTy::findDifference(StringRef Output, StringRef Reference,
+                                    double Ratio) const {
   auto TakeLine = [&](StringRef &Text) -> std::optional<StringRef> {
     while (!Text.empty()) {
       StringRef Line;
@@ -118,7 +133,7 @@ std::string JudgeTy::findDifference(StringRef Output,
   while (!Output.empty() || !Reference.empty())
     if (const auto Line = TakeLine(Output), Wanted = TakeLine(Reference);
         Line != Wanted &&
-        !(Line && Wanted && areAlike(Line->str(), Wanted->str())))
+        !(Line && Wanted && areAlike(Line->str(), Wanted->str(), Ratio)))
       return Describe(Line) + " for " + Describe(Wanted);
   return "";
 }
@@ -145,10 +160,10 @@ static Expected<std::string> runCheck(const JobTy &Judged,
                         : "";
 }
 
-Expected<std::string> JudgeTy::judge(const JobTy &Job,
-                                     const std::string &ReferencePath,
+Expected<std::string> JudgeTy::judge(const JobTy &Job, const JournalTy &Journal,
                                      SupervisorTy &Supervisor,
                                      double Timeout) const {
+  const std::string ReferencePath = Journal.getPath("reference.stdout");
   for (const std::string &Path : {Job.OutputPath, Job.ErrorPath, ReferencePath})
     if (access(Path.c_str(), R_OK))
       return fileError("read", Path, errnoAsErrorCode());
@@ -162,13 +177,21 @@ Expected<std::string> JudgeTy::judge(const JobTy &Job,
     return "the output matches --fail-pattern";
   if (Pass && !Matches(*Pass))
     return "the output does not match --pass-pattern";
-  if (const std::string Difference =
-          Compare ? findDifference(Output->getBuffer(),
-                                   readFile(ReferencePath)->getBuffer())
-                  : "";
-      !Difference.empty())
-    return "the output differs from the first synchronized run's: " +
-           Difference;
+  if (Compare) {
+    const auto Reference = readFile(ReferencePath);
+    auto Differ = [&](double Ratio) {
+      return findDifference(Output->getBuffer(), Reference->getBuffer(), Ratio);
+    };
+    if (const std::string Difference = Differ(chooseTolerance(Journal));
+        !Difference.empty())
+      return "the output differs from the first synchronized run's: " +
+             Difference;
+    if (const std::string Rounding =
+            Tolerance.getNumOccurrences() ? "" : Differ(0);
+        !Rounding.empty())
+      if (Error Err = writeFile(Journal.getPath(RoundingName), Rounding))
+        return std::move(Err);
+  }
   constexpr double DefaultLimit = 600;
   if (!Check.empty())
     return runCheck(Job, Supervisor, Timeout > 0 ? Timeout : DefaultLimit);

@@ -11,6 +11,7 @@
 #ifndef OMPSYNC_TOOL_BISECT_JUDGE_H
 #define OMPSYNC_TOOL_BISECT_JUDGE_H
 
+#include "Tool/Bisect/Journal.h"
 #include "Tool/Bisect/Supervisor.h"
 
 #include "llvm/Support/Regex.h"
@@ -19,6 +20,8 @@ namespace ompsync {
 
 class JudgeTy {
 public:
+  static constexpr char RoundingName[] = "rounding";
+
   /// Takes the options from the command line.
   static Expected<JudgeTy> create();
 
@@ -27,13 +30,13 @@ public:
   static std::string getTolerance();
 
   /// Says what is wrong with the output of \p Job, or returns an empty string.
-  /// \p ReferencePath holds the output of the first synchronized run.
-  Expected<std::string> judge(const JobTy &Job,
-                              const std::string &ReferencePath,
+  /// A difference that is put down to rounding is noted in the work folder.
+  Expected<std::string> judge(const JobTy &Job, const JournalTy &Journal,
                               SupervisorTy &Supervisor, double Timeout) const;
 
 private:
-  std::string findDifference(StringRef Output, StringRef Reference) const;
+  std::string findDifference(StringRef Output, StringRef Reference,
+                             double Ratio) const;
 
   std::optional<Regex> Fail, Pass, Ignore;
 };

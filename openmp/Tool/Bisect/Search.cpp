@@ -11,6 +11,7 @@
 #include "Tool/Bisect/Search.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <numeric>
@@ -56,6 +57,8 @@ public:
     if (Finding.Verdict == VerdictTy::FailsSynchronized ||
         Finding.Verdict == VerdictTy::NotReproduced)
       Finding.Sites.clear();
+    if (Finding.Verdict == VerdictTy::Found)
+      Finding.Unproved = subtract(Problem.Hints, Finding.Sites);
     return Finding;
   }
 
@@ -68,7 +71,9 @@ private:
 
   VerdictTy decide();
   std::optional<SiteSetTy> provoke();
+  bool alwaysFailsUntouched();
   void measure(const SiteSetTy &Sites);
+  bool isRarerThanThought(const SiteSetTy &Sites);
   SiteSetTy narrow(SiteSetTy Sites, const SiteSetTy &Context);
   const SiteSetTy *pickFailing(const SiteSetTy &A, const SiteSetTy &B,
                                const SiteSetTy &Context);
@@ -81,7 +86,11 @@ private:
     const unsigned RunsToNarrow =
         llvm::Log2_64_Ceil(std::max<size_t>(Finding.Suspects.size(), 1)) * 3 *
         (NumFailures + NumPasses + 1) / (NumFailures + 1) / 2;
-    Finding.RunsLeft = RunsToNarrow + getRepeats(Careful);
+    // Until it has failed twice there is no rate to go by.
+    constexpr unsigned UsualRunsToConfirm = 15;
+    Finding.RunsLeft = RunsToNarrow + (NumFailures < 2 && NumPasses == 0
+                                           ? UsualRunsToConfirm
+                                           : getRepeats(Careful));
     const OutcomeTy Outcome =
         Oracle(Trial, {Phase, Finding.Suspects.size(), Finding.RunsLeft});
     IsStopped = Outcome == OutcomeTy::NotRun;
@@ -150,12 +159,24 @@ std::optional<SiteSetTy> SearchTy::provoke() {
        !Problem.Hints.empty() && Plan.size() < MinHintedAttempts; ++Seed)
     Plan.push_back({getDelay(1), Seed});
   // With nothing to delay, only the plugin's waits are in question.
-  if (!Problem.HasNowait && !Problem.IsOldCourse)
+  if (!Problem.HasNowait && Problem.Course > CourseTy::First)
     Plan.resize(4);
   Current = Plan.front();
   if (!Problem.Hints.empty() && fails({Problem.Hints, Current}))
     return Problem.Hints;
-  for (const ProvocationTy Next : Plan) {
+  constexpr size_t NumQuickAttempts = 3;
+  for (const auto [Number, Next] : llvm::enumerate(Plan)) {
+    if (Number == NumQuickAttempts && Problem.Hints.empty() &&
+        Problem.Course > CourseTy::Doubting) {
+      const bool FailsUntouched = alwaysFailsUntouched();
+      // A race of our runtime's too would show with no delay, or the longest.
+      for (const uint32_t DelayMs : {0U, 0U, 0U, Ladder.back()})
+        if (FailsUntouched && fails({All, Current = {DelayMs, 0}}))
+          return All;
+      Finding.FailsOnlyUntouched = FailsUntouched;
+      if (FailsUntouched)
+        break;
+    }
     Current = Next;
     if (fails({All, Current}))
       return All;
@@ -163,9 +184,26 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   return std::nullopt;
 }
 
+bool SearchTy::alwaysFailsUntouched() {
+  constexpr unsigned Repeats = 4;
+  return llvm::all_of(llvm::seq(Repeats), [&](unsigned) {
+    return fails({{}, {}, TrialKindTy::Untouched});
+  });
+}
+
 void SearchTy::measure(const SiteSetTy &Sites) {
   while (NumFailures < 2 && NumPasses < 20 && !IsStopped)
     ++(fails({Sites, Current}) ? NumFailures : NumPasses);
+}
+
+/// Measures anew. The rate so far may be that of a race which has been cured,
+/// and by it a rarer one would seem to need sites that it does not.
+bool SearchTy::isRarerThanThought(const SiteSetTy &Sites) {
+  const unsigned Repeats = getRepeats(Hasty);
+  NumFailures = NumPasses = 0;
+  while (NumFailures < 4 && NumPasses < 40 && !IsStopped)
+    ++(fails({Sites, Current}) ? NumFailures : NumPasses);
+  return NumPasses && getRepeats(Hasty) > Repeats;
 }
 
 /// Tries the two in turn until one fails, with other delays if neither does.
@@ -195,6 +233,9 @@ SiteSetTy SearchTy::narrow(SiteSetTy Sites, const SiteSetTy &Context) {
         Sites.begin() + static_cast<ptrdiff_t>(Sites.size() / 2);
     const SiteSetTy Low(Sites.begin(), Middle), High(Middle, Sites.end());
     const SiteSetTy *Half = pickFailing(Low, High, Context);
+    if (!Half && Problem.Course > CourseTy::Doubting &&
+        isRarerThanThought(unite(Sites, Context)))
+      continue;
     if (!Half) {
       // The race takes a site of each half.
       const SiteSetTy NeededLow = narrow(Low, unite(Context, High));
@@ -231,8 +272,8 @@ std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
   constexpr double Even = 0.5;
   // A delay that only just trips a deadline could pass by luck.
   const ProvocationTy Longer{Current.DelayMs * 3 / 2, Current.Seed};
-  if (Current.DelayMs && failsWithin(getRepeats(Even), {Guilty, Longer, false,
-                                                        /*IsControl=*/true})) {
+  if (Current.DelayMs &&
+      failsWithin(getRepeats(Even), {Guilty, Longer, TrialKindTy::Control})) {
     // Start again, with shorter delays.
     Ladder.resize(getRung());
     Finding = {};
@@ -284,7 +325,7 @@ VerdictTy SearchTy::decide() {
         !Fewer.empty() && confirm(Fewer) && !IsStopped)
       Waits = Fewer;
 
-  if (!Problem.IsOldCourse)
+  if (Problem.Course > CourseTy::First)
     if (const std::optional<VerdictTy> Other = doubt(Guilty))
       return *Other;
   if (IsStopped)
@@ -293,7 +334,7 @@ VerdictTy SearchTy::decide() {
   Phase = "trying plugin waits alone";
   Finding.DoPluginWaitsSuffice =
       !failsWithin(getRepeats(Careful),
-                   {{}, Current, /*HasOnlyPluginWaits=*/true}) &&
+                   {{}, Current, TrialKindTy::PluginWaits}) &&
       !IsStopped;
   // The answer stands even if this last question had to be left open.
   IsStopped = false;

@@ -29,21 +29,26 @@ struct ProvocationTy {
   uint32_t Seed = 0;
 };
 
+enum class TrialKindTy : uint8_t {
+  Plain,
+  /// Every nowait stays deferred, with waits in the plugin alone.
+  PluginWaits,
+  /// The deferred sites are delayed, but then waited for.
+  Control,
+  /// The program as the user runs it, with nothing of ours.
+  Untouched
+};
+
 struct TrialTy {
   /// The sites that are not waited for.
   SiteSetTy Deferred;
   ProvocationTy Provocation;
-  /// Whether every nowait stays deferred, with waits in the plugin alone.
-  bool HasOnlyPluginWaits = false;
-  /// Whether the deferred sites are delayed, but then waited for.
-  bool IsControl = false;
+  TrialKindTy Kind = TrialKindTy::Plain;
   /// Selectors that are waited at besides.
   std::vector<std::string> Callers = {};
 
   /// Whether its output may be shown as the failing or the passing run.
-  bool isKept() const {
-    return !HasOnlyPluginWaits && !IsControl && Callers.empty();
-  }
+  bool isKept() const { return Kind == TrialKindTy::Plain && Callers.empty(); }
 };
 
 struct ProgressTy {
@@ -83,6 +88,20 @@ struct FindingTy {
   unsigned RunsLeft = 0;
   /// It failed for a while, and then would not again.
   bool HasFailureGone = false;
+  /// It fails in each run without our runtime, and in none with it.
+  bool FailsOnlyUntouched = false;
+  /// If found, the hints that are not in Sites: races too rare to have shown.
+  SiteSetTy Unproved;
+};
+
+/// A search that an earlier release stored must take the course that it took
+/// there. The values are the versions of its journal.
+enum class CourseTy : uint8_t {
+  First = 1,
+  /// Adds the control and the last failure, and takes sites from every run.
+  Doubting,
+  /// Adds the untouched runs, and measures a rate anew before it blames a pair.
+  Latest
 };
 
 struct ProblemTy {
@@ -90,9 +109,7 @@ struct ProblemTy {
   uint32_t MaxDelayMs = 0;
   /// The sites that a check saw in a race.
   SiteSetTy Hints;
-  /// A search that an earlier release stored must take the course it took
-  /// there, with no control and no last failure.
-  bool IsOldCourse = false;
+  CourseTy Course = CourseTy::Latest;
   bool HasNowait = true;
 };
 

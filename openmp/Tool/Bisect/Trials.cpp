@@ -15,15 +15,18 @@
 #include "Tool/Bisect/Conflicts.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
+#include "Tool/Launch/Cluster.h"
 #include "Tool/Launch/Findings.h"
 #include "Tool/Launch/InPlay.h"
-#include "llvm/ADT/StringSet.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
+
+#include <sys/wait.h>
 
 namespace ompsync {
 
@@ -31,12 +34,15 @@ using rt::getVariable;
 using rt::OptionIdTy;
 
 static std::string getKey(const TrialTy &Trial) {
+  if (Trial.Kind == TrialKindTy::Untouched)
+    return "untouched";
   const std::string Sites =
       formatv("{0}", make_range(Trial.Deferred.begin(), Trial.Deferred.end()));
   return formatv("{0:x-}/{1}/{2}/{3}{4}", xxh3_64bits(Sites),
                  Trial.Provocation.DelayMs, Trial.Provocation.Seed,
-                 Trial.HasOnlyPluginWaits,
-                 Trial.IsControl ? "/control" : join(Trial.Callers, "/"));
+                 Trial.Kind == TrialKindTy::PluginWaits,
+                 Trial.Kind == TrialKindTy::Control ? "/control"
+                                                    : join(Trial.Callers, "/"));
 }
 
 static std::string describeTime(double Seconds) {
@@ -52,31 +58,40 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   Journal.removeScratch();
   if (std::error_code Failure = sys::fs::create_directory(Census))
     return fileError("make", Census, Failure);
-  if (NumRuns == 0 || Trial.IsControl)
-    if (Error Err = writeFile(joinPath(Census, Trial.IsControl
-                                                   ? rt::CensusControlRequest
-                                                   : rt::CensusLinesRequest),
-                              ""))
-      return std::move(Err);
-  Expected<SettingsTy> Settings = getModeSettings(Census);
-  if (!Settings)
-    return Settings.takeError();
-  (*Settings)[rt::CheckVariable] = "";
-  if (NumRuns == 0)
-    if (Error Err = addCheckSettings(*Settings, /*IsQuiet=*/true))
+  if (NumRuns == 0 || Trial.Kind == TrialKindTy::Control)
+    if (Error Err =
+            writeFile(joinPath(Census, Trial.Kind == TrialKindTy::Control
+                                           ? rt::CensusControlRequest
+                                           : rt::CensusLinesRequest),
+                      ""))
       return std::move(Err);
   JobTy Job{Command,
-            std::move(*Settings),
+            {},
             Journal.getPath("current.stdout"),
             Journal.getPath("current.stderr"),
             &Input,
             ""};
+  Expected<SettingsTy> Settings = getModeSettings(Census);
+  if (!Settings)
+    return Settings.takeError();
+  if (Trial.Kind != TrialKindTy::Untouched)
+    Job.Settings = std::move(*Settings);
+  // Or srun leaves the other ranks to wait for one that has died.
+  if (!getenv("SLURM_KILL_BAD_EXIT"))
+    Job.Settings["SLURM_KILL_BAD_EXIT"] = "1";
+  if (Trial.Kind == TrialKindTy::Untouched)
+    return Job;
+  Job.Settings[rt::CheckVariable] = "";
+  if (NumRuns == 0)
+    if (Error Err = addCheckSettings(Job.Settings, /*IsQuiet=*/true))
+      return std::move(Err);
 
   // Each is set in every run, so that `mpirun -x` finds it.
   auto Set = [&](OptionIdTy Id, const Twine &Value) {
     Job.Settings[getVariable(Id)] = Value.str();
   };
-  Set(OptionIdTy::Kinds, Trial.HasOnlyPluginWaits ? "kernel,copy" : "");
+  Set(OptionIdTy::Kinds,
+      Trial.Kind == TrialKindTy::PluginWaits ? "kernel,copy" : "");
   Set(OptionIdTy::Sites, "");
   Set(OptionIdTy::Delay, Twine(Trial.Provocation.DelayMs));
   Set(OptionIdTy::Seed, Twine(Trial.Provocation.Seed));
@@ -84,14 +99,13 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
   // So that a hang is reported before it is ended.
   if (Timeout > 0 && !getenv(getVariable(OptionIdTy::Timeout)))
     Set(OptionIdTy::Timeout, formatv("{0:f3}", Timeout / 2));
-  // The first few occurrences are always late.
-  constexpr uint64_t NumEarly = 4;
   std::string Late;
   for (auto [Number, Site] : enumerate(Journal.getSites()))
-    if (Trial.HasOnlyPluginWaits || binary_search(Trial.Deferred, Number))
+    if (Trial.Kind == TrialKindTy::PluginWaits ||
+        binary_search(Trial.Deferred, Number))
       for (const rt::FindingRecordTy *Race : findConflicts(Site, Journal))
         for (const uint64_t Occurrence : Race->Occurrences)
-          if (Occurrence > NumEarly)
+          if (Occurrence > rt::SiteListTy::NumAlwaysLate)
             Late +=
                 (rt::SiteListTy::LatePrefix + Twine(Occurrence) + "\n").str();
   if (Trial.Deferred.empty() && Late.empty())
@@ -139,13 +153,31 @@ bool TrialsTy::isOverdue(double Seconds) const {
                                1000;
 }
 
+static Error quoteCommand(const Twine &Problem, StringRef Said) {
+  Said = Said.trim();
+  return createStringError(
+      Problem +
+      (Said.empty() ? "" : ". The command said: " + rt::printable(Said)));
+}
+
+/// A failure is no evidence if the launcher or the scheduler caused it.
+Error TrialsTy::checkLaunch(const JobTy &Job, bool HasStarted) const {
+  const auto Errors = readFile(Job.ErrorPath);
+  const std::optional<StringRef> Line = findCancellation(Errors->getBuffer());
+  if (!Line && HasStarted)
+    return Error::success();
+  return quoteCommand(
+      formatv("run {0} {1}, so it does not count; to go on, add --resume "
+              "--work-dir {2}",
+              NumRuns + 1,
+              Line ? "was ended by Slurm" : "failed before the program started",
+              quote(Journal.getFolder())),
+      Line.value_or(Errors->getBuffer()));
+}
+
 Error TrialsTy::takeCensus(const JobTy &Job, const rt::CensusTy &Census) {
-  if (std::optional<std::string> Reason = whyNotInPlay(Census)) {
-    const std::string Said =
-        rt::printable(readFile(Job.ErrorPath)->getBuffer().trim());
-    return createStringError(
-        *Reason + (Said.empty() ? "" : ". The command said: " + Said));
-  }
+  if (std::optional<std::string> Reason = whyNotInPlay(Census))
+    return quoteCommand(*Reason, readFile(Job.ErrorPath)->getBuffer());
   if (!Census.Obstacle.empty())
     return createStringError("no search is possible: " + Census.Obstacle);
   if (Census.HasUnpatchedLibomp)
@@ -171,7 +203,7 @@ Error TrialsTy::takeNewSites(const rt::CensusTy &Census) {
     Known.insert(Site.Selector);
   for (const rt::SiteRecordTy &Site : Census.Sites)
     if (Site.IsNowait && Site.isKnown() && !Known.contains(Site.Selector) &&
-        !Journal.isOldCourse())
+        Journal.getCourse() > CourseTy::First)
       if (Error Err = Journal.recordSites(Site))
         return Err;
   return Error::success();
@@ -213,6 +245,11 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
   if (!Ending)
     return Ending.takeError();
   rt::CensusTy Census = rt::CensusTy::read(CensusPath);
+  const bool IsUntouched = Trial.Kind == TrialKindTy::Untouched;
+  if (Ending->Status)
+    if (Error Err =
+            checkLaunch(*Job, Census.HasStarted || NumRuns == 0 || IsUntouched))
+      return std::move(Err);
   // A stock libomp can crash when it is handed a task while a deferred host
   // kernel has a team. Any wait makes that rarer, and none is missing.
   if (Census.HasLibompCrash && !Trial.Deferred.empty()) {
@@ -235,11 +272,14 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
   RunRecordTy Run{getKey(Trial), Ending->describeFailure(), Ending->Seconds,
                   Journal.getSites().size()};
   if (Run.Failure.empty())
-    if (Error Err = Judge
-                        .judge(*Job, Journal.getPath("reference.stdout"),
-                               Supervisor, Timeout)
+    if (Error Err = Judge.judge(*Job, Journal, Supervisor, Timeout)
                         .moveInto(Run.Failure))
       return std::move(Err);
+  // The loader may find no runtime without ours, and a run that is only slow
+  // gives no sign of life.
+  if (IsUntouched && (Ending->Status == W_EXITCODE(127, 0) ||
+                      (Ending->HasTimedOut && Timeout == 0)))
+    Run.Failure.clear();
   if (Trial.isKept())
     if (Error Err = keep(Trial, Run.Failure.empty() ? "passing" : "failing"))
       return std::move(Err);
@@ -265,8 +305,12 @@ Expected<bool> TrialsTy::run(const TrialTy &Trial, const ProgressTy &Progress) {
     FirstSeconds = Run->Seconds;
   TotalSeconds += Run->Seconds;
   NumSites = Run->NumSites;
-  if (!Run->Failure.empty() && Trial.isKept())
+  if (!Run->Failure.empty() && Trial.isKept()) {
     LastFailure = Run->Failure;
+    FailedRuns.push_back(NumRuns);
+  } else if (!Run->Failure.empty() && Trial.Kind == TrialKindTy::Untouched) {
+    LastFailure = Run->Failure;
+  }
   return !Run->Failure.empty();
 }
 

@@ -36,11 +36,14 @@ public:
   /// It grows when a run reaches a nowait that none had before.
   size_t getNumSites() const { return NumSites; }
   const std::string &getLastFailure() const { return LastFailure; }
+  /// Their numbers, from one.
+  const std::vector<unsigned> &getFailedRuns() const { return FailedRuns; }
 
 private:
   Expected<RunRecordTy> execute(const TrialTy &Trial, unsigned NumCrashes = 0);
   Expected<JobTy> prepare(const TrialTy &Trial);
   bool isOverdue(double Seconds) const;
+  Error checkLaunch(const JobTy &Job, bool HasStarted) const;
   Error takeCensus(const JobTy &Job, const rt::CensusTy &Census);
   Error takeNewSites(const rt::CensusTy &Census);
   Error keep(const TrialTy &Trial, StringRef Name);
@@ -58,6 +61,7 @@ private:
   size_t NumSites = 0;
   double FirstSeconds = 0, TotalSeconds = 0;
   std::string LastFailure;
+  std::vector<unsigned> FailedRuns;
 };
 
 } // namespace ompsync

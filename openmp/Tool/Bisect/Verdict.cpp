@@ -12,12 +12,15 @@
 #include "Support/JSONLinesFile.h"
 #include "Support/Text.h"
 #include "Tool/Bisect/Conflicts.h"
+#include "Tool/Bisect/Judge.h"
 #include "Tool/Common/Binary.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
 
 namespace ompsync {
 
@@ -110,11 +113,17 @@ static void printFound(const ResultTy &Result, const JournalTy &Journal) {
       Journal.getSites().size() - Finding.Sites.size(),
       countOf(Finding.NumConfirmations, "run"), IsOne ? "this site" : "any one",
       Result.Failure);
-  for (auto [Number, Site] : enumerate(Journal.getSites()))
-    if (const auto Races = findConflicts(Site, Journal);
-        !Races.empty() && !is_contained(Finding.Sites, Number))
-      outs() << "More may be missing, though this did not make it fail: "
-             << rt::Printable{Races.front()->Summary, SIZE_MAX} << '\n';
+  for (unsigned Number : Finding.Unproved)
+    outs() << "More may be missing, though this did not make it fail: "
+           << rt::Printable{findConflicts(Journal.getSites()[Number], Journal)
+                                .front()
+                                ->Summary,
+                            SIZE_MAX}
+           << '\n';
+  // The rate at which those runs would all have passed once in twenty times.
+  outs() << formatv("Those runs can miss another race that shows in under "
+                    "{0:p0} of runs, so search\nagain after the fix.\n",
+                    1 - std::pow(0.05, 1.0 / Finding.NumConfirmations));
   if (Finding.DoPluginWaitsSuffice)
     outs()
         << "Plugin waits alone remove the failure, with every nowait still "
@@ -134,12 +143,20 @@ static void printFindings(const JournalTy &Journal, bool WithLeads) {
       printLines(Finding.Text);
 }
 
-static void printNotReproduced(const FindingTy &Finding,
+static void printNotReproduced(const ResultTy &Result,
                                const JournalTy &Journal) {
-  if (!hasNowait(Journal))
+  const FindingTy &Finding = Result.Finding;
+  if (Finding.FailsOnlyUntouched)
     outs()
-        << "It reached no nowait and no asynchronous call, so none can lack a "
-           "wait. If it\nfails only without omp-sync, try --runtime own.\n";
+        << "It fails only without omp-sync (" << Result.Failure
+        << "), so no line is blamed.\n"
+        << (Journal.getSites().front().IsOwnRuntime
+                ? "Under omp-sync it passes even with every nowait deferred.\n"
+                : "Suspect its own runtime, which ours replaces; --runtime own "
+                  "searches on that.\n");
+  else if (!hasNowait(Journal))
+    outs() << "It reached no nowait and no asynchronous call, so none can lack "
+              "a wait.\n";
   else if (Finding.HasFailureGone)
     outs() << "It failed for a while, but would not again at the end, so no "
               "line is blamed.\n";
@@ -148,17 +165,42 @@ static void printNotReproduced(const FindingTy &Finding,
            << " ms makes it fail even with every wait in place, and\n"
               "with less it never failed, so no line is blamed.\n";
   else
-    outs() << "It never failed, even with each nowait delayed by "
-           << Finding.MaxDelayMs
+    outs() << "It never failed"
+           << (Result.Failure.empty() ? "" : " under omp-sync")
+           << ", even with each nowait delayed by " << Finding.MaxDelayMs
            << " ms, so no line is\nblamed. If it exits 0 with wrong numbers, "
               "add --compare, --fail-pattern or\n"
               "--check. If the race is slower than that, raise --max-delay.\n";
 }
 
-static void printNarrowed(const FindingTy &Finding, const JournalTy &Journal) {
+static void printFailsSynchronized(const ResultTy &Result,
+                                   const JournalTy &Journal) {
+  outs() << "It fails with everything synchronized (" << Result.Failure
+         << "),\nso a missing wait "
+         << (hasRace(Journal)
+                 ? "after a nowait is not the whole cause, but a race was seen"
+                 : "is not the cause")
+         << ".\n";
+  if (StringRef(Result.Failure).starts_with("the output differs"))
+    outs() << "Two synchronized runs already disagree; see --tolerance and "
+              "--ignore-lines.\n";
+  else if (Result.NumRuns > 1)
+    outs() << "The first such run passed, so the failure comes and goes.\n";
+  if (Result.Failure == "timed out")
+    outs() << "If it only needs more time, set --timeout.\n";
+  printLines(readFile(Journal.getPath("failing.report"))->getBuffer());
+  printFindings(Journal, /*WithLeads=*/true);
+}
+
+static void printNarrowed(const ResultTy &Result, const JournalTy &Journal) {
+  const FindingTy &Finding = Result.Finding;
   constexpr size_t MaxListed = 16;
   outs()
       << "The failure is too rare for the run budget, so no line is blamed.\n";
+  if (const auto &Failed = Result.FailedRuns;
+      !Failed.empty() && Failed.back() < Result.NumRuns / 4)
+    outs() << "It has not failed since run " << Failed.back()
+           << ", so that may have been an outage.\n";
   auto List = [&](ArrayRef<unsigned> Numbers, StringRef Remark) {
     for (unsigned Number : Numbers)
       for (const std::string &Path : findSources(Journal.getSites()[Number]))
@@ -193,32 +235,20 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
     printFound(Result, Journal);
     break;
   case VerdictTy::NotReproduced:
-    printNotReproduced(Result.Finding, Journal);
+    printNotReproduced(Result, Journal);
     printFindings(Journal, /*WithLeads=*/false);
     break;
   case VerdictTy::FailsSynchronized:
-    outs()
-        << "It fails with everything synchronized (" << Result.Failure
-        << "),\nso a missing wait "
-        << (any_of(Journal.getFindings(),
-                   [](const rt::FindingRecordTy &Finding) {
-                     return Finding.Kind == "race";
-                   })
-                ? "after a nowait is not the whole cause, but a race was seen"
-                : "is not the cause")
-        << ".\n";
-    if (StringRef(Result.Failure).starts_with("the output differs"))
-      outs() << "Two synchronized runs already disagree; see --tolerance and "
-                "--ignore-lines.\n";
-    if (Result.Failure == "timed out")
-      outs() << "If it only needs more time, set --timeout.\n";
-    printLines(readFile(Journal.getPath("failing.report"))->getBuffer());
-    printFindings(Journal, /*WithLeads=*/true);
+    printFailsSynchronized(Result, Journal);
     break;
   case VerdictTy::Inconclusive:
-    printNarrowed(Result.Finding, Journal);
+    printNarrowed(Result, Journal);
     break;
   }
+  if (const auto Rounding = readFile(Journal.getPath(JudgeTy::RoundingName));
+      Rounding->getBufferSize())
+    outs() << "Rounding was not taken for a failure, as in "
+           << Rounding->getBuffer() << ".\nTo count it, add --tolerance 0.\n";
   for (StringRef Name : {"failing", "passing"})
     if (std::string Command = getCommand(Journal, Name); !Command.empty())
       outs() << "A " << Name << " run is kept in "
@@ -266,6 +296,7 @@ std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
       {"sites",
        listSites(IsFound ? Finding.Sites : SiteSetTy(), Result, Journal)},
       {"suspects", listSites(Finding.Suspects, Result, Journal)},
+      {"unproved", listSites(Finding.Unproved, Result, Journal)},
       {"runs", Result.NumRuns},
       {"total_sites", Journal.getSites().size()},
       {"plugin_waits_suffice", Finding.DoPluginWaitsSuffice},

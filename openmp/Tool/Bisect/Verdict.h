@@ -23,6 +23,8 @@ struct ResultTy {
   unsigned NumRuns;
   /// How the run that was kept as the failing one failed.
   std::string Failure;
+  /// The numbers of the runs that failed, from one.
+  std::vector<unsigned> FailedRuns;
   /// By site, the caller at which alone a wait is enough.
   std::map<unsigned, rt::FrameTy> Callers;
 };

@@ -12,6 +12,7 @@
 #include "Support/ScopeExit.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
+#include "Tool/Launch/Cluster.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -125,8 +126,13 @@ Expected<ForegroundRunTy> runInForeground(const WordsTy &Command,
                                           const SettingsTy &Settings,
                                           bool NeedsStdout) {
   SmallString<128> Folder;
+  // The current folder is the one that all nodes are likely to share.
+  const bool IsShared =
+      mayReachOtherNodes(Command) &&
+      !sys::fs::createUniqueDirectory(makeAbsolute(".omp-sync"), Folder);
   if (std::error_code Failure =
-          sys::fs::createUniqueDirectory("omp-sync", Folder))
+          IsShared ? std::error_code()
+                   : sys::fs::createUniqueDirectory("omp-sync", Folder))
     return createStringError(
         "cannot make a temporary folder: " + Failure.message() +
         "; set TMPDIR to one that can be written");
