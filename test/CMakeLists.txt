@@ -38,6 +38,7 @@ foreach(settings "0;0" "0;1" "1;0")
   add_suite(llvm-offload-mode${is_on}-queues${queues} upstream/offload.cfg.py
     ${mode}=${is_on} LIBOMPTARGET_HOST_QUEUES=${queues})
 endforeach()
+add_suite(llvm-offload-check upstream/offload.cfg.py ${mode}=1 OMP_SYNC_CHECK=quiet)
 add_suite(llvm-tasking-patched upstream/tasking.cfg.py "LD_LIBRARY_PATH=${lib_dir}")
 # Without libomptarget in the process, the mode would not start.
 add_suite(llvm-tasking-patched-on upstream/tasking.cfg.py "LD_LIBRARY_PATH=${lib_dir}"

@@ -72,18 +72,6 @@ private:
   struct sigaction Previous = {};
 };
 
-/// An access that a watchpoint or a protected page has caught.
-struct HitTy {
-  uintptr_t Address;
-  /// A page faults before the access, and says whether it is a write. A
-  /// watchpoint traps after it, and does not.
-  bool IsOfPage, IsWrite;
-  const ucontext_t *Context;
-};
-
-/// Called in the signal handler. Returns whether the hit was of no interest.
-using HitHandlerTy = bool (*)(const HitTy &);
-
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_CHECK_BORROWEDSIGNAL_H

@@ -15,9 +15,11 @@
 #include "Check/TaskEvents.h"
 #include "Core/CompilerNames.h"
 #include "Support/LoadedObject.h"
+#include "Support/Thread.h"
 
 #include "llvm/ADT/StringMap.h"
 
+#include <csignal>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/uio.h>
@@ -150,26 +152,17 @@ static WordTy wrapCall(WordTy A, WordTy B, WordTy C, WordTy D, WordTy E,
 static void *OriginalCreateThread, *OriginalSubmitTask, *OriginalWaits[2];
 
 /// A thread that never meets OpenMP gets watchpoints too.
+static void adoptThread() {
+  if (ActiveChecker)
+    const CheckerTy::EntryTy Entry(*ActiveChecker);
+}
+
 static int createWatchedThread(pthread_t *Thread,
                                const pthread_attr_t *Attributes,
                                void *(*Routine)(void *), void *Argument) {
-  using StartTy = std::pair<void *(*)(void *), void *>;
-  auto *Start = new StartTy(Routine, Argument);
-  const int Failure =
-      reinterpret_cast<decltype(createWatchedThread) *>(OriginalCreateThread)(
-          Thread, Attributes,
-          [](void *Data) {
-            const StartTy Start = *static_cast<StartTy *>(Data);
-            if (ActiveChecker) {
-              const CheckerTy::EntryTy Entry(*ActiveChecker);
-              delete static_cast<StartTy *>(Data);
-            }
-            return Start.first(Start.second);
-          },
-          Start);
-  if (Failure)
-    delete Start;
-  return Failure;
+  return createThreadWith<adoptThread>(
+      reinterpret_cast<decltype(pthread_create) *>(OriginalCreateThread),
+      Thread, Attributes, Routine, Argument);
 }
 
 static int32_t submitHostTask(const void *Ident, int32_t Gtid,

@@ -17,7 +17,6 @@
 
 #include <cstring>
 #include <memory>
-#include <vector>
 
 namespace llvm::omp::target::force_sync {
 
@@ -57,7 +56,7 @@ public:
       : Base(Base) {
     if (Before.empty() || !std::memcmp(Before.data(), After, Before.size()))
       return;
-    std::vector<uint32_t> Mask((Before.size() + 31) / 32);
+    SmallVector<uint32_t> Mask((Before.size() + 31) / 32);
     size_t I = 0;
     for (; I + sizeof(uint64_t) <= Before.size(); I += sizeof(uint64_t)) {
       // Sets the top bit of each byte that differs, and gathers those bits.
@@ -71,11 +70,14 @@ public:
       Mask[I / 32] |= uint32_t{Before[I] != After[I]} << I % 32;
     Bits.resize(Before.size());
     Bits.setBitsInMask(Mask.data(), Mask.size());
+    Span = {Base + Bits.find_first(), Base + Bits.find_last() + 1};
   }
 
   /// From the first to the last byte of \p Range that has changed.
   RangeTy findSpan(RangeTy Range) const {
-    Range = Range & RangeTy{Base, Base + Bits.size()};
+    Range = Range & Span;
+    if (Range == Span)
+      return Span;
     const int First =
         Range ? Bits.find_first_in(Range.Begin - Base, Range.End - Base) : -1;
     if (First < 0)
@@ -95,6 +97,7 @@ public:
 
 private:
   uintptr_t Base;
+  RangeTy Span;
   /// It counts in int, which the cap on snapshots keeps within range.
   BitVector Bits;
 };

@@ -220,7 +220,7 @@ void *CheckerTy::taskSubmitted(ThreadTy &Row, SiteTy &Site,
 
 void CheckerTy::runTask(ThreadTy &Row, void *Task,
                         function_ref<void()> Routine) {
-  const std::unique_ptr<AuthorTy> Author(static_cast<AuthorTy *>(Task));
+  std::unique_ptr<AuthorTy> Author(static_cast<AuthorTy *>(Task));
   CheckThreadTy &Thread = CheckThreadTy::get();
   const SaveAndRestore<const AuthorTy *> Nowait(Thread.Nowait, Author.get());
   const SaveAndRestore Current(Thread.Task, Author->Task.get());
@@ -236,6 +236,8 @@ void CheckerTy::runTask(ThreadTy &Row, void *Task,
   std::lock_guard Lock(State.Mutex);
   State.Outstanding.resume(Suspended);
   State.Outstanding.watch();
+  // Here, or its freeing would be checked as the program's.
+  Author.reset();
 }
 
 void CheckerTy::taskReturned() {

@@ -23,6 +23,7 @@ void DeviceMemoryTy::add(const BufferRefTy &Buffer) {
 void DeviceMemoryTy::release(const BufferRefTy &Buffer, const PlaceTy &Place) {
   constexpr size_t MaxReleased = 256;
   Buffers.erase(Buffer->Range.Begin);
+  Mapped.clear();
   for (auto Mirror = ByHost.lower_bound(Buffer->Host.Begin);
        Mirror != ByHost.end() && Mirror->first == Buffer->Host.Begin;)
     Mirror = Mirror->second == Buffer.get() ? ByHost.erase(Mirror)
@@ -67,6 +68,16 @@ void DeviceMemoryTy::findPointers(ArrayRef<char> Bytes,
     if (find(Word) && !is_contained(Pointers, Word))
       Pointers.push_back(Word);
   }
+}
+
+void DeviceMemoryTy::rememberMapped(const void *Host, int Device,
+                                    uintptr_t Address) {
+  constexpr size_t MaxRemembered = 1024;
+  // Nothing tells us when a pointer that the program has associated is let go.
+  if (const BufferRefTy Buffer = find(Address);
+      Buffer && Buffer->Host.contains(reinterpret_cast<uintptr_t>(Host)) &&
+      Mapped.size() < MaxRemembered)
+    Mapped[{Host, Device}] = Address;
 }
 
 uintptr_t DeviceMemoryTy::findMapped(const void *Host, int Device) const {

@@ -73,6 +73,12 @@ public:
   void findPointers(ArrayRef<char> Bytes,
                     SmallVectorImpl<uintptr_t> &Pointers) const;
 
+  /// What findMapped has said, until a buffer is released; or zero.
+  uintptr_t recallMapped(const void *Host, int Device) const {
+    return Mapped.lookup({Host, Device});
+  }
+  void rememberMapped(const void *Host, int Device, uintptr_t Address);
+
   /// These three call the runtime, so the lock must not be held.
   uintptr_t findMapped(const void *Host, int Device) const;
   bool read(const BufferTy &Buffer, RangeTy Range, char *To) const;
@@ -83,6 +89,7 @@ private:
   std::map<uintptr_t, BufferRefTy> Buffers;
   std::multimap<uintptr_t, BufferTy *> ByHost;
   std::deque<ReleasedTy> Released;
+  SmallDenseMap<std::pair<const void *, int>, uintptr_t, 8> Mapped;
 };
 
 /// The byte that fill puts at \p Address.

@@ -191,21 +191,20 @@ void FootprintTy::beginCopy(const OperationEventTy &Step) {
                      State.Outstanding.overlaps(Host))) {
     char *Room = Copy.Before.allocate(Host.size());
     if (!Room)
-      State.Findings.noteGap(
-          "some buffers were too large to compare within the cap of 256 MiB");
+      State.Findings.noteGap(SnapshotTy::CapGap);
     else if (!readSafely(Host, Room))
       Copy.Before = {};
   }
 
-  constexpr size_t MaxScanned = 1024, MaxPointees = 64;
-  char Bytes[MaxScanned];
+  constexpr size_t MaxPointees = 64;
+  char Bytes[MaxArgumentSize];
   if (const BufferRefTy Buffer = Copy.Action == ActionTy::Upload
                                      ? State.Memory.find(Copy.To.Begin)
                                      : nullptr) {
     if (Copy.To.contains(Buffer->Range) ||
         Buffer->Pointees.size() > MaxPointees)
       Buffer->Pointees.clear();
-    if (Host.size() >= sizeof(void *) && Host.size() <= MaxScanned &&
+    if (Host.size() >= sizeof(void *) && Host.size() <= MaxArgumentSize &&
         readSafely(Host, Bytes))
       State.Memory.findPointers({Bytes, Host.size()}, Buffer->Pointees);
     Buffer->IsPoisoned &= !Copy.To.contains(Buffer->Range);

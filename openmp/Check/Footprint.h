@@ -45,6 +45,9 @@ public:
   const AuthorTy &getAuthor() const { return Author; }
 
 private:
+  /// What is larger is data, and is not searched for pointers.
+  static constexpr size_t MaxArgumentSize = 1024;
+
   struct CopyTy {
     ActionTy Action;
     RangeTy From, To;
@@ -72,6 +75,8 @@ private:
 
   // In KernelFootprint.cpp.
   void findGlobals(int Device);
+  uintptr_t findMapped(const void *Host, int Device,
+                       std::unique_lock<std::mutex> &Lock);
   void findReach(int Device);
   void addReach(uintptr_t Address, uint64_t Size, const NameTy *Variable,
                 bool IsRoundTrip);

@@ -15,9 +15,6 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// Larger arguments are data, and are not searched for pointers.
-static constexpr size_t MaxArgumentSize = 1024;
-
 /// No allocation tells of a global's copy.
 void FootprintTy::findGlobals(int Device) {
   std::unique_lock Lock(State.Mutex);
@@ -61,20 +58,31 @@ void FootprintTy::addReach(uintptr_t Address, uint64_t Size,
                    true, IsRoundTrip});
 }
 
+/// Asks the runtime, unless an earlier launch has. \p Lock is let go meanwhile.
+uintptr_t FootprintTy::findMapped(const void *Host, int Device,
+                                  std::unique_lock<std::mutex> &Lock) {
+  if (const uintptr_t Known = State.Memory.recallMapped(Host, Device))
+    return Known;
+  Lock.unlock();
+  const uintptr_t Address = State.Memory.findMapped(Host, Device);
+  Lock.lock();
+  State.Memory.rememberMapped(Host, Device, Address);
+  return Address;
+}
+
 void FootprintTy::findReach(int Device) {
   const MapListTy &Maps = Construct.Maps;
+  std::unique_lock Lock(State.Mutex);
   SmallVector<uintptr_t, 8> Mapped(Maps.Count);
   for (size_t I = 0; I < Maps.Count; ++I)
     if (Maps.Pointers[I] &&
         !(Maps.Types[I] &
           (MapListTy::Literal | MapListTy::Private | MapListTy::Attach)))
-      Mapped[I] = State.Memory.findMapped(Maps.Pointers[I], Device);
+      Mapped[I] = findMapped(Maps.Pointers[I], Device, Lock);
 
-  std::lock_guard Lock(State.Mutex);
   for (size_t I = 0; I < Maps.Count; ++I) {
     const RangeTy Host = RangeTy::of(Maps.Pointers[I], Maps.Sizes[I]);
-    const NameTy *Variable =
-        State.Sites.getVariable(Thread.Cache, Maps.getOwnersName(I));
+    const NameTy *Variable = State.Sites.getItem(Thread.Cache, Maps, I);
     constexpr int64_t BothWays = MapListTy::To | MapListTy::From;
     if (Maps.Types[I] & MapListTy::Attach)
       continue;
@@ -152,8 +160,7 @@ void FootprintTy::chooseWhatToCompare() {
     Reached.Room = Reached.Before.allocate(Reached.Compared.size());
     if (!Reached.Room) {
       Reached.Compared = {};
-      State.Findings.noteGap(
-          "some buffers were too large to compare within the cap of 256 MiB");
+      State.Findings.noteGap(SnapshotTy::CapGap);
     }
   }
 }
@@ -167,7 +174,6 @@ void FootprintTy::lookForLeads(const ReachTy &Reached) {
     Buffer.IsHostGone = true;
   if (Buffer.IsHostGone)
     return reportLead(State.Findings, LeadTy::Dangling, Buffer, Place);
-  constexpr size_t SettingSize = 256;
   const bool IsSetting =
       Buffer.Host.size() <= SettingSize && !Buffer.LastWrite.Kernel;
 

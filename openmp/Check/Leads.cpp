@@ -87,9 +87,6 @@ void reportLead(FindingTableTy &Findings, LeadTy Lead, const BufferTy &Buffer,
                                              : Second;
           return Result;
         };
-        // A small thing that only the host writes is a setting, and is meant to
-        // be read.
-        constexpr size_t SettingSize = 256;
         Record.LeadScore = Info.Score;
         if (Lead == LeadTy::Stale && !Buffer.LastWrite.Kernel)
           Record.LeadScore += Buffer.Range.size() <= SettingSize ? 25 : 15;

@@ -44,6 +44,10 @@ void reportLead(FindingTableTy &Findings, LeadTy Lead, const BufferTy &Buffer,
 /// Nothing if the host cannot read the range, or if it is too large.
 std::optional<uint64_t> hashHost(RangeTy Range, bool IsSurelyThere = false);
 
+/// A thing so small that only the host writes is a setting, and is meant to be
+/// read.
+constexpr size_t SettingSize = 256;
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_CHECK_LEADS_H

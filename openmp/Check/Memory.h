@@ -31,6 +31,8 @@ bool hasReturned(const uintptr_t *ReturnSlot, uintptr_t ReturnAddress);
 class SnapshotTy {
 public:
   static constexpr size_t MaxTotal = size_t{256} << 20;
+  static constexpr char CapGap[] =
+      "some buffers were too large to compare within the cap of 256 MiB";
 
   SnapshotTy() = default;
   SnapshotTy(SnapshotTy &&Other) noexcept { *this = std::move(Other); }

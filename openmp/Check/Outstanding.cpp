@@ -40,7 +40,19 @@ void OutstandingTy::report(RecordTy &Record, const AccessTy &Second,
     stopWatching(Record);
 }
 
+/// So it is at each step of a time loop, which then needs no search. With many
+/// chains this says no at once.
+bool OutstandingTy::followsAll(const TaskTy &Task) const {
+  constexpr size_t MaxChains = 8;
+  return Authors.getStamps().size() <= MaxChains &&
+         all_of(Authors.getStamps(), [&](const StampTy &Stamp) {
+           return Stamp == Task.Stamp || Task.After.contains(Stamp);
+         });
+}
+
 void OutstandingTy::check(const AccessTy &Access) {
+  if (Access.Task && followsAll(*Access.Task))
+    return;
   forEachOverlap(Access.Range, [&](RecordTy &Record) {
     if (Record.Task->Stamp.isOver() ||
         (Access.Task && Access.Task->isOrderedAfter(*Record.Task)) ||
@@ -98,15 +110,20 @@ void OutstandingTy::add(AccessTy Access) {
   if (Access.Task->Stamp.isOver())
     return;
   makeRoomFor(Access);
+  Authors.add(Access.Task->Stamp);
+  if (Authors.getStamps().size() > 2 * TaskGraphTy::MaxChains)
+    Authors.dropWhatIsOver();
   LongestSize = std::max(LongestSize, Access.Range.size());
-  RecordTy &Record = Records.emplace(Access.Range.Begin, RecordTy())->second;
-  static_cast<AccessTy &>(Record) = std::move(Access);
+  const uintptr_t Begin = Access.Range.Begin;
+  RecordTy &Record = Records.emplace(Begin, std::move(Access))->second;
   Record.Number = ++LastNumber;
   if (Record.IsOnHost)
     startWatching(Record);
 }
 
 size_t OutstandingTy::hashUnordered(RangeTy Range, const TaskTy &Task) {
+  if (followsAll(Task))
+    return 0;
   SmallVector<const void *> Places;
   forEachOverlap(Range, [&](const RecordTy &Record) {
     if (!Task.isOrderedAfter(*Record.Task) &&
@@ -170,6 +187,7 @@ bool OutstandingTy::checkScope(RecordTy &Record) {
 }
 
 void OutstandingTy::closeWindows() {
+  Authors.dropWhatIsOver();
   for (auto Place = Records.begin(); Place != Records.end();) {
     const bool IsOver = Place->second.Task->Stamp.isOver();
     if (IsOver)

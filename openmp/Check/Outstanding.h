@@ -12,13 +12,15 @@
 #ifndef OMPSYNC_CHECK_OUTSTANDING_H
 #define OMPSYNC_CHECK_OUTSTANDING_H
 
-#include "Check/BorrowedSignal.h"
 #include "Check/FindingTable.h"
+#include "Check/Hit.h"
 #include "Check/Memory.h"
 
 namespace llvm::omp::target::force_sync {
 
 struct RecordTy : AccessTy {
+  explicit RecordTy(AccessTy &&Access) : AccessTy(std::move(Access)) {}
+
   /// Rises with each record.
   uint64_t Number = 0;
 
@@ -94,6 +96,7 @@ private:
 
   void forEachOverlap(RangeTy Range, function_ref<void(RecordTy &)> Visit);
   RecordsTy::iterator remove(RecordsTy::iterator Place);
+  bool followsAll(const TaskTy &Task) const;
   void makeRoomFor(const AccessTy &Access);
   void startWatching(RecordTy &Record);
   void stopWatching(RecordTy &Record);
@@ -106,6 +109,8 @@ private:
   FindingTableTy &Findings;
   CallStackTableTy &Stacks;
   RecordsTy Records;
+  /// Holds the task of each record.
+  ClockTy Authors;
   size_t LongestSize = 0;
   uint64_t LastNumber = 0;
 

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/ProtectedPages.h"
+#include "Check/BorrowedSignal.h"
 #include "Check/Memory.h"
 
 #include "llvm/ADT/STLExtras.h"

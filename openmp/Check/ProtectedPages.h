@@ -13,8 +13,8 @@
 #ifndef OMPSYNC_CHECK_PROTECTEDPAGES_H
 #define OMPSYNC_CHECK_PROTECTEDPAGES_H
 
-#include "Check/BorrowedSignal.h"
 #include "Check/ChangeMap.h"
+#include "Check/Hit.h"
 
 namespace llvm::omp::target::force_sync {
 

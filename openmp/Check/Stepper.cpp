@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Stepper.h"
+#include "Check/BorrowedSignal.h"
 #include "Check/Instruction.h"
 #include "Check/Watchpoints.h"
 #include "Support/ScopeExit.h"

@@ -206,6 +206,15 @@ static ompt::FunctionTy lookUpForProgram(const char *Name) {
              : LibompLookup(Name);
 }
 
+/// It has declined, so it is to get none of the callbacks that it set.
+static void dropProgramsTool() {
+  constexpr int LastCallback = 37;
+  ProgramsTool = nullptr;
+  for (int Number = 1; Number <= LastCallback; ++Number)
+    if (!findOwnCallback(Number))
+      SetCallback(Number, nullptr);
+}
+
 static ompt::ToolTy *startTool(unsigned Version, const char *Runtime) {
   auto Start = [&](void *Library) {
     if (void *Entry =
@@ -224,7 +233,7 @@ static ompt::ToolTy *startTool(unsigned Version, const char *Runtime) {
         subscribe(Lookup);
         if (ProgramsTool && !ProgramsTool->Initialize(lookUpForProgram, Device,
                                                       &ProgramsTool->Data))
-          ProgramsTool = nullptr;
+          dropProgramsTool();
         return 1;
       },
       [](DataTy *) {
@@ -236,13 +245,8 @@ static ompt::ToolTy *startTool(unsigned Version, const char *Runtime) {
 }
 
 void becomeTool(const void *Function) {
-  forEachLoadedObject([&](const dl_phdr_info &Info) {
-    if (const LoadedObjectTy Object(Info); Object.contains(Function))
-      Object.forEachImport([&](const char *Name, uintptr_t &Slot) {
-        if (isSameText(Name, "ompt_start_tool"))
-          Object.write(Slot, reinterpret_cast<uintptr_t>(startTool));
-      });
-  });
+  redirectImport(Function, "ompt_start_tool",
+                 reinterpret_cast<void *>(startTool));
 }
 
 bool isTool() {

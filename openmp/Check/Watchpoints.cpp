@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Watchpoints.h"
+#include "Check/BorrowedSignal.h"
 #include "Support/Descriptor.h"
 #include "Support/Process.h"
 

@@ -11,7 +11,7 @@
 #ifndef OMPSYNC_CHECK_WATCHPOINTS_H
 #define OMPSYNC_CHECK_WATCHPOINTS_H
 
-#include "Check/BorrowedSignal.h"
+#include "Check/Hit.h"
 
 #include "llvm/ADT/ArrayRef.h"
 

@@ -10,6 +10,7 @@
 
 #include "Core/SiteTable.h"
 #include "Core/CompilerNames.h"
+#include "Core/Events.h"
 #include "Support/Files.h"
 #include "Support/Text.h"
 
@@ -85,6 +86,12 @@ const NameTy *SiteTableTy::findVariable(CacheTy &Cache, const char *Text) {
                                : describeFunction(Entry->first());
     return &Entry->second;
   });
+}
+
+const NameTy *SiteTableTy::getItem(CacheTy &Cache, const MapListTy &Maps,
+                                   size_t Index) {
+  const NameTy *Own = getVariable(Cache, Maps.getName(Index));
+  return Own ? Own : getVariable(Cache, Maps.getOwnersName(Index));
 }
 
 const NameTy *SiteTableTy::getKernel(CacheTy &Cache, const void *Key,

@@ -23,6 +23,8 @@
 
 namespace llvm::omp::target::force_sync {
 
+struct MapListTy;
+
 /// A construct or a call of the API.
 struct SiteTy {
   /// To be read once IsLocated is set. A call, or a construct of flang, starts
@@ -83,6 +85,8 @@ public:
     }
     return Cache.LastVariable;
   }
+  /// That of a map clause's item, or of the variable that flang made it for.
+  const NameTy *getItem(CacheTy &Cache, const MapListTy &Maps, size_t Index);
   const NameTy *getKernel(CacheTy &Cache, const void *Key,
                           function_ref<const char *()> GetText);
 

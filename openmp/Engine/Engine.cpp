@@ -38,10 +38,11 @@ EngineTy::EngineTy(const FrontEndTy &FrontEnd) : Libomp(FrontEnd.Libomp) {
   });
   if (Options.Signals && Libomp.AllocateTask)
     attachSignalStacksIn(reinterpret_cast<void *>(Libomp.AllocateTask));
-  if (!StringRef(getenv(CheckVariable)).empty() && !FrontEnd.CanForceNowait) {
+  const bool IsCheck = !StringRef(getenv(CheckVariable)).empty();
+  if (IsCheck && !FrontEnd.CanForceNowait) {
     Census.noteUnchecked(
         "the loaded libomp is not the patched one; try --runtime own");
-  } else if (!StringRef(getenv(CheckVariable)).empty()) {
+  } else if (IsCheck) {
     auto *Checker = new CheckerTy(Process, Sites, Stacks, Log, Census,
                                   FrontEnd.Devices, Libomp);
     Blame.setHistory(*Checker);

@@ -60,6 +60,9 @@ public:
   const NameTy *getVariable(ThreadTy &Thread, const char *Name) {
     return Sites.getVariable(Thread.Cache, Name);
   }
+  const NameTy *getItem(ThreadTy &Thread, const MapListTy &Maps, size_t Index) {
+    return Sites.getItem(Thread.Cache, Maps, Index);
+  }
   /// \p GetName is asked once for each \p Key.
   const NameTy *getKernel(ThreadTy &Thread, const void *Key,
                           function_ref<const char *()> GetName) {

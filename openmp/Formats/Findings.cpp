@@ -13,10 +13,6 @@
 
 namespace llvm::omp::target::force_sync {
 
-static std::string toUTF8(const std::string &Text) {
-  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
-}
-
 std::string FrameTy::describe() const {
   if (Line)
     return printable(File) + ":" + std::to_string(Line);

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// What `check` finds. The JSON of a finding is in docs/check.md.
+// What `check` finds. The JSON of a finding is in docs/reference.md.
 //
 //===----------------------------------------------------------------------===//
 

@@ -85,13 +85,8 @@ void InterposedConstructTy::beginStep(OperationKindTy Kind, int Device,
               ? Maps.findItem(
                     Kind == OperationKindTy::CopyFromDevice ? To : From, Size)
               : -1;
-      Item >= 0) {
-    Step.Operation.Variable =
-        ActiveEngine->getVariable(*Thread, Maps.getName(Item));
-    if (!Step.Operation.Variable)
-      Step.Operation.Variable =
-          ActiveEngine->getVariable(*Thread, Maps.getOwnersName(Item));
-  }
+      Item >= 0)
+    Step.Operation.Variable = ActiveEngine->getItem(*Thread, Maps, Item);
   ActiveEngine->begin(*Thread, Step);
 }
 

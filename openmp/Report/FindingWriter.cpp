@@ -53,9 +53,7 @@ std::string formatFinding(const FindingRecordTy &Record,
   std::string Text;
   raw_string_ostream OS(Text);
   startMessage(OS) << (Record.IsCertain ? "" : "possibly, ") << Words.Headline;
-  if (Process.Rank)
-    OS << " (rank " << *Process.Rank << " on " << Printable{Process.Host}
-       << ')';
+  writeRank(OS, Process);
   OS << '\n';
   writeSide(OS, Words.FirstLabel, Record.First, Words.First);
   writeSide(OS, Words.SecondLabel, Record.Second, Words.Second);

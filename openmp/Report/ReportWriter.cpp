@@ -22,6 +22,12 @@ raw_ostream &startRow(raw_ostream &OS, StringRef Label) {
   return (OS << "  " << Label).indent(Width - Label.size());
 }
 
+void writeRank(raw_ostream &OS, const ProcessTy &Process) {
+  if (Process.Rank)
+    OS << " (rank " << *Process.Rank << " on " << Printable{Process.Host}
+       << ')';
+}
+
 namespace {
 /// Rows under one label, of which only so many are shown.
 class RowsTy {
@@ -269,9 +275,7 @@ void ReportWriterTy::writeNotes(raw_ostream &OS) {
 void ReportWriterTy::writeBody(raw_ostream &OS) {
   writeWhatHappened(startMessage(OS), /*WithVariable=*/false);
   writeDevice(OS, Incident.Operation);
-  if (Process.Rank)
-    OS << " (rank " << *Process.Rank << " on " << Printable{Process.Host}
-       << ')';
+  writeRank(OS, Process);
   OS << '\n';
   if (Incident.Operation) {
     writeOperation(startRow(OS, "operation"), Incident.Operation,

@@ -23,6 +23,9 @@ class ReportWriterTy;
 /// Starts a row of a report.
 raw_ostream &startRow(raw_ostream &OS, StringRef Label);
 
+/// Writes " (rank 3 on node7)", if the process has a rank.
+void writeRank(raw_ostream &OS, const ProcessTy &Process);
+
 /// One who knows what led up to a failure, and adds rows to its report.
 class HistoryTy {
 public:

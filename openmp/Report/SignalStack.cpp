@@ -10,6 +10,8 @@
 
 #include "Report/SignalStack.h"
 #include "Support/LoadedObject.h"
+#include "Support/Symbolizer.h"
+#include "Support/Thread.h"
 
 #include <csignal>
 #include <pthread.h>
@@ -49,34 +51,15 @@ void attachSignalStack() {
 
 static int createThread(pthread_t *Thread, const pthread_attr_t *Attributes,
                         void *(*Routine)(void *), void *Argument) {
-  using StartTy = std::pair<void *(*)(void *), void *>;
-  auto *Start = new StartTy(Routine, Argument);
-  const int Failure = pthread_create(
-      Thread, Attributes,
-      [](void *Data) {
-        const StartTy Start = *static_cast<StartTy *>(Data);
-        delete static_cast<StartTy *>(Data);
-        attachSignalStack();
-        return Start.first(Start.second);
-      },
-      Start);
-  if (Failure)
-    delete Start;
-  return Failure;
+  return createThreadWith<attachSignalStack>(pthread_create, Thread, Attributes,
+                                             Routine, Argument);
 }
 
 void attachSignalStacksIn(const void *Function) {
-  forEachLoadedObject([&](const dl_phdr_info &Info) {
-    const LoadedObjectTy Object(Info);
-    // If it was linked into the module that we are in, we would call ourselves.
-    if (!Object.contains(Function) ||
-        Object.contains(reinterpret_cast<void *>(createThread)))
-      return;
-    Object.forEachImport([&](const char *Name, uintptr_t &Slot) {
-      if (isSameText(Name, "pthread_create"))
-        Object.write(Slot, reinterpret_cast<uintptr_t>(createThread));
-    });
-  });
+  // If it was linked into the module that we are in, we would call ourselves.
+  void *Ours = reinterpret_cast<void *>(createThread);
+  if (findModule(Function, "").Module != findModule(Ours, "").Module)
+    redirectImport(Function, "pthread_create", Ours);
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -18,6 +18,10 @@ json::Value toJSONText(StringRef Text) {
   return json::fixUTF8(Text);
 }
 
+std::string toUTF8(const std::string &Text) {
+  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+}
+
 void addLocation(json::OStream &JSON, const LocationTy &Location) {
   if (Location.isKnown()) {
     JSON.attribute("file", toJSONText(Location.File));

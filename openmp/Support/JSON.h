@@ -20,6 +20,8 @@ namespace llvm::omp::target::force_sync {
 /// A JSON string of any bytes; those that are not UTF-8 become U+FFFD. It
 /// allocates only for them, and otherwise borrows from \p Text.
 json::Value toJSONText(StringRef Text);
+/// The same, as a copy.
+std::string toUTF8(const std::string &Text);
 
 /// Adds "file", "line", "column" and "function", as far as they are known.
 void addLocation(json::OStream &JSON, const LocationTy &Location);

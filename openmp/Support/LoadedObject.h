@@ -235,6 +235,19 @@ template <typename VisitorTy> void forEachLoadedObject(VisitorTy Visit) {
       &Visit);
 }
 
+/// Sends the calls of \p Name that the object holding \p Address makes to \p
+/// Replacement.
+inline void redirectImport(const void *Address, const char *Name,
+                           void *Replacement) {
+  forEachLoadedObject([&](const dl_phdr_info &Info) {
+    if (const LoadedObjectTy Object(Info); Object.contains(Address))
+      Object.forEachImport([&](const char *Import, uintptr_t &Slot) {
+        if (isSameText(Import, Name))
+          Object.write(Slot, reinterpret_cast<uintptr_t>(Replacement));
+      });
+  });
+}
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_SUPPORT_LOADEDOBJECT_H

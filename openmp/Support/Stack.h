@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The host backtrace of a report. It is taken only after a failure, never for
-// each operation.
+// A thread's backtrace, and the bounds of its stack.
 //
 //===----------------------------------------------------------------------===//
 

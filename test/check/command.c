@@ -25,6 +25,9 @@
 // RUN:   | FileCheck %s --check-prefix=KILLED; grep '"race"' found.json; done
 // KILLED: SUMMARY: force-sync: race on Flux
 
+// A process that cannot reach the tool says so.
+// RUN: exits 2 omp-sync check env OMP_SYNC_CENSUS=/absent ./app 2>&1 | grep 'will not count its findings'
+
 // Bad input is refused before the program starts.
 // RUN: exits 2 omp-sync check --suppress missing touch ran
 // RUN: exits 2 omp-sync check --json missing/found.json touch ran

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""LLVM's offload suite for the host target. No test is excepted."""
+"""LLVM's offload suite for the host target."""
 
 import upstream_suite
+from shell_format import CheckedFormat
 
 upstream_suite.load(
     config, lit_config, f"offload/test/{config.triple}/lit.site.cfg", "offload/test"
@@ -11,3 +12,8 @@ config.environment["LD_LIBRARY_PATH"] = f"{config.build}/lib"
 # api/ompx_3d.* and offloading/thread_state_* then get smaller teams than they
 # expect.
 config.environment["KMP_TEAMS_THREAD_LIMIT"] = "128"
+
+if "OMP_SYNC_CHECK" in config.settings:
+    # It writes past what it has mapped, and passes only as the pool has room.
+    config.excludes = [*config.excludes, "low_alignment.c"]
+    config.test_format = CheckedFormat()

@@ -27,6 +27,9 @@ namespace ompsync {
 
 using ClockTy = std::chrono::steady_clock;
 
+/// A launcher needs a moment to end its remote ranks and remove its files.
+static constexpr double GraceSeconds = 3;
+
 static double getSecondsSince(ClockTy::time_point Start) {
   return std::chrono::duration<double>(ClockTy::now() - Start).count();
 }
@@ -60,8 +63,6 @@ static std::vector<pid_t> listChildren() {
 /// who left it, as the ranks of mpirun do. Orphans become our children, so no
 /// other process is ever signalled.
 static void endDescendants(pid_t Leader) {
-  // A launcher needs a moment to end its remote ranks and remove its files.
-  constexpr double GraceSeconds = 3;
   kill(-Leader, SIGTERM);
   std::vector<pid_t> Asked{Leader};
   for (const auto Start = ClockTy::now();;) {
@@ -96,8 +97,14 @@ static void startGuard(pid_t Leader) {
   sigaddset(&Awaited, SIGTERM);
   if (getppid() == Parent)
     sigwaitinfo(&Awaited, nullptr);
-  if (getppid() != Parent)
-    kill(-Leader, SIGKILL);
+  if (getppid() == Parent)
+    _exit(0);
+  // srun leaves a child that cancels its ranks, given a moment.
+  kill(-Leader, SIGTERM);
+  const auto Start = ClockTy::now();
+  while (!kill(-Leader, 0) && getSecondsSince(Start) < GraceSeconds)
+    poll(nullptr, 0, 10);
+  kill(-Leader, SIGKILL);
   _exit(0);
 }
 

@@ -29,6 +29,14 @@ struct ResultTy {
   std::map<unsigned, rt::FrameTy> Callers;
 };
 
+StringRef getName(VerdictTy Verdict);
+
+/// The paths that the site's file may have; one empty one if it is unknown.
+WordsTy findSources(const rt::SiteRecordTy &Site);
+
+/// The command that repeats the run that was kept as \p Name, if one was.
+std::string getCommand(const JournalTy &Journal, StringRef Name);
+
 void printVerdict(const ResultTy &Result, const JournalTy &Journal);
 
 /// The text of the --json file.

@@ -68,6 +68,15 @@ CASE(longCopy) { // certain overrun a copy wrote
   omp_target_free(On, 0);
 }
 
+CASE(copyOfHalfAgain) { // certain overrun 1024 bytes past the end
+  const int Host = omp_get_initial_device(), Extra = Fixed ? 0 : Size / 2;
+  // The pool now has a block of this size to hand out again.
+  omp_target_free(omp_target_alloc(Size, 0), 0);
+  int *On = omp_target_alloc(Size, 0);                      // SECOND
+  omp_target_memcpy(On, Data, Size + Extra, 0, 0, 0, Host); // FIRST
+  omp_target_free(On, 0);
+}
+
 CASE(halfMapped) { // certain overrun 2048 bytes past the end of Part[0:Count]
   int *Part = Data;
   const int Count = Fixed ? 2 * N : N;

@@ -1,0 +1,75 @@
+//===- VerdictJSON.cpp ----------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The result of a search as JSON.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/JSON.h"
+#include "Tool/Bisect/Conflicts.h"
+#include "Tool/Bisect/Verdict.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ompsync {
+
+static json::Array listSites(const SiteSetTy &Numbers, const ResultTy &Result,
+                             const JournalTy &Journal) {
+  json::Array List;
+  for (unsigned Number : Numbers) {
+    const rt::SiteRecordTy &Site = Journal.getSites()[Number];
+    json::Array Files;
+    for (const std::string &Path : findSources(Site))
+      Files.push_back(rt::toUTF8(Path));
+    json::Object Entry{{"file", Files.front()},   {"line", Site.Line},
+                       {"column", Site.Column},   {"function", Site.Function},
+                       {"nowait", Site.IsNowait}, {"selector", Site.Selector}};
+    if (Files.size() > 1)
+      Entry["other_files"] = json::Array(drop_begin(Files));
+    const auto Races = findConflicts(Site, Journal);
+    if (const auto Caller = Result.Callers.find(Number);
+        Caller != Result.Callers.end())
+      Entry["caller"] = Caller->second.toJSON();
+    json::Array Conflicts;
+    for (const rt::FindingRecordTy *Race : Races) {
+      json::Object Conflict = Race->Second.getLead().toJSON();
+      Conflict["variable"] = Race->Variable;
+      Conflicts.push_back(std::move(Conflict));
+    }
+    if (!Conflicts.empty())
+      Entry["conflicts"] = std::move(Conflicts);
+    List.push_back(std::move(Entry));
+  }
+  return List;
+}
+
+std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
+  const FindingTy &Finding = Result.Finding;
+  const bool IsFound = Finding.Verdict == VerdictTy::Found;
+  json::Object Object{
+      {"version", 1},
+      {"verdict", getName(Finding.Verdict)},
+      {"sites",
+       listSites(IsFound ? Finding.Sites : SiteSetTy(), Result, Journal)},
+      {"suspects", listSites(Finding.Suspects, Result, Journal)},
+      {"unproved", listSites(Finding.Unproved, Result, Journal)},
+      {"runs", Result.NumRuns},
+      {"total_sites", Journal.getSites().size()},
+      {"plugin_waits_suffice", Finding.DoPluginWaitsSuffice},
+      {"failure", rt::toJSONText(Result.Failure)},
+      {"work_dir", rt::toJSONText(Journal.getFolder())}};
+  json::Array Findings;
+  for (const rt::FindingRecordTy &Found : Journal.getFindings())
+    if (!Found.LeadScore || Finding.Verdict == VerdictTy::FailsSynchronized)
+      Findings.push_back(Found.toJSON());
+  Object["findings"] = std::move(Findings);
+  for (StringRef Name : {"failing", "passing"})
+    if (std::string Command = getCommand(Journal, Name); !Command.empty())
+      Object[(Name + "_command").str()] = std::move(Command);
+  return formatv("{0:2}\n", json::Value(std::move(Object)));
+}
+
+} // namespace ompsync
