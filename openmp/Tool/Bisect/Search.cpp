@@ -51,7 +51,9 @@ public:
   FindingTy run() {
     const VerdictTy Verdict = decide();
     Finding.Provocation = Current;
-    Finding.Verdict = IsStopped ? VerdictTy::Inconclusive : Verdict;
+    Finding.Verdict = Finding.HasFailureGone ? VerdictTy::NotReproduced
+                      : IsStopped            ? VerdictTy::Inconclusive
+                                             : Verdict;
     if (Finding.Verdict != VerdictTy::Inconclusive)
       Finding.Suspects.clear();
     if (Finding.Verdict == VerdictTy::FailsSynchronized ||
@@ -78,6 +80,7 @@ private:
   const SiteSetTy *pickFailing(const SiteSetTy &A, const SiteSetTy &B,
                                const SiteSetTy &Context);
   bool confirm(const SiteSetTy &Waits);
+  std::optional<VerdictTy> control(const SiteSetTy &Guilty);
   std::optional<VerdictTy> doubt(const SiteSetTy &Guilty);
 
   bool fails(const TrialTy &Trial) {
@@ -203,6 +206,8 @@ bool SearchTy::isRarerThanThought(const SiteSetTy &Sites) {
   NumFailures = NumPasses = 0;
   while (NumFailures < 4 && NumPasses < 40 && !IsStopped)
     ++(fails({Sites, Current}) ? NumFailures : NumPasses);
+  Finding.HasFailureGone = !NumFailures && !IsStopped && Finding.Sites.empty();
+  IsStopped |= Finding.HasFailureGone;
   return NumPasses && getRepeats(Hasty) > Repeats;
 }
 
@@ -265,9 +270,8 @@ bool SearchTy::confirm(const SiteSetTy &Waits) {
   return true;
 }
 
-/// The verdict, if the failure turns out to have another cause than that \p
-/// Guilty is deferred.
-std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
+/// If delaying \p Guilty does harm by itself, the verdict with shorter delays.
+std::optional<VerdictTy> SearchTy::control(const SiteSetTy &Guilty) {
   Phase = "delaying with the waits in place";
   constexpr double Even = 0.5;
   // A delay that only just trips a deadline could pass by luck.
@@ -281,6 +285,14 @@ std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
     NumFailures = NumPasses = 0;
     return decide();
   }
+  return std::nullopt;
+}
+
+/// The verdict, if the failure has another cause than that \p Guilty is
+/// deferred.
+std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
+  if (const std::optional<VerdictTy> Other = control(Guilty))
+    return Other;
   Phase = "bringing the failure back";
   Finding.HasFailureGone =
       !failsWithin(getRepeats(Careful), {Guilty, Current}) && !IsStopped;
@@ -294,6 +306,11 @@ VerdictTy SearchTy::decide() {
   const std::optional<SiteSetTy> Failing = provoke();
   if (!Failing)
     return VerdictTy::NotReproduced;
+  // Now too if it took a long delay, at which narrowing would be slow.
+  if (Problem.Course > CourseTy::Doubting && getRung() > 2 &&
+      Problem.Hints.empty())
+    if (const std::optional<VerdictTy> Other = control(*Failing))
+      return *Other;
   Phase = "measuring how often it fails";
   measure(*Failing);
 
