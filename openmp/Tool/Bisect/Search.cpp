@@ -170,15 +170,15 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   constexpr size_t NumQuickAttempts = 3;
   for (const auto [Number, Next] : llvm::enumerate(Plan)) {
     if (Number == NumQuickAttempts && Problem.Hints.empty() &&
-        Problem.Course > CourseTy::Doubting) {
-      const bool FailsUntouched = alwaysFailsUntouched();
-      // A race of our runtime's too would show with no delay, or the longest.
-      for (const uint32_t DelayMs : {0U, 0U, 0U, Ladder.back()})
-        if (FailsUntouched && fails({All, Current = {DelayMs, 0}}))
+        Problem.Course > CourseTy::Doubting && alwaysFailsUntouched()) {
+      // A race would show on our runtime too, with no delay or the longest.
+      for (const uint32_t DelayMs : {0U, 0U, 0U, Ladder.back()}) {
+        Current = {DelayMs, 0};
+        if (fails({All, Current}))
           return All;
-      Finding.FailsOnlyUntouched = FailsUntouched;
-      if (FailsUntouched)
-        break;
+      }
+      Finding.FailsOnlyUntouched = true;
+      break;
     }
     Current = Next;
     if (fails({All, Current}))
