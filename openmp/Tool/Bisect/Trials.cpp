@@ -71,16 +71,15 @@ Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
             Journal.getPath("current.stderr"),
             &Input,
             ""};
-  Expected<SettingsTy> Settings = getModeSettings(Census);
-  if (!Settings)
-    return Settings.takeError();
-  if (Trial.Kind != TrialKindTy::Untouched)
-    Job.Settings = std::move(*Settings);
   // Or srun leaves the other ranks to wait for one that has died.
   if (!getenv("SLURM_KILL_BAD_EXIT"))
     Job.Settings["SLURM_KILL_BAD_EXIT"] = "1";
   if (Trial.Kind == TrialKindTy::Untouched)
     return Job;
+  Expected<SettingsTy> Mode = getModeSettings(Census);
+  if (!Mode)
+    return Mode.takeError();
+  Job.Settings.merge(*Mode);
   Job.Settings[rt::CheckVariable] = "";
   if (NumRuns == 0)
     if (Error Err = addCheckSettings(Job.Settings, /*IsQuiet=*/true))
