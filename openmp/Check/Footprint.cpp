@@ -311,6 +311,7 @@ void FootprintTy::beginStep(const OperationEventTy &Step) {
 }
 
 void FootprintTy::endStep(const OperationEventTy &Step, bool IsQueued) {
+  HasQueuedStep |= IsQueued;
   const bool HasFailed = Step.Operation.Status == StatusTy::Failed;
   if (Step.Operation.Kind == OperationKindTy::Allocation && Step.To)
     addBuffer(Step);

@@ -96,7 +96,7 @@ private:
   SmallVector<const BufferTy *, 4> Fresh;
   OutstandingTy::SuspensionTy Suspended;
   KernelHistoryTy *History = nullptr;
-  bool IsSampled = false;
+  bool IsSampled = false, HasQueuedStep = false;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -144,7 +144,8 @@ void FootprintTy::chooseWhatToCompare() {
   History->Written.resize(std::max(History->Written.size(), Reach.size()));
   for (auto [Reached, Written] : zip(Reach, History->Written)) {
     // Its upload may only be queued.
-    if (!Reached.Buffer->IsInReach && is_contained(Fresh, Reached.Buffer.get()))
+    if (HasQueuedStep && !Reached.Buffer->IsInReach &&
+        is_contained(Fresh, Reached.Buffer.get()))
       continue;
     if (IsSampled)
       Reached.Compared = Reached.Range;

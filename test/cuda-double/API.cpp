@@ -55,7 +55,7 @@ static ModuleTy *loadModule(const char *Image) {
 static int copyLater(const char *Name, const char *Kind, void *To,
                      const void *From, size_t Size, StreamTy *Stream) {
   return CallTy(Name, Stream)->enqueue(Kind, Stream, [=] {
-    std::memcpy(To, From, Size);
+    std::memcpy(toBytes(To), toBytes(From), Size);
     return Success;
   });
 }
@@ -176,11 +176,13 @@ int cuModuleGetGlobal_v2(void **Pointer, size_t *Size, ModuleTy *Module,
   if (!Module->count(Name))
     return NotFound;
   *Size = Module->at(Name).size();
-  return give(__func__, Pointer, Module->at(Name).data());
+  return give(__func__, Pointer, toDevice(Module->at(Name).data()));
 }
 
 int cuMemAlloc_v2(void **Pointer, size_t Size) {
-  return allocate(__func__, Pointer, Size);
+  const int Result = allocate(__func__, Pointer, Size);
+  *Pointer = Result ? nullptr : toDevice(*Pointer);
+  return Result;
 }
 int cuMemAllocHost_v2(void **Pointer, size_t Size) {
   return allocate(__func__, Pointer, Size);
@@ -188,7 +190,9 @@ int cuMemAllocHost_v2(void **Pointer, size_t Size) {
 int cuMemAllocManaged(void **Pointer, size_t Size, unsigned) {
   return allocate(__func__, Pointer, Size);
 }
-int cuMemFree_v2(void *Pointer) { return CallTy(__func__)->free(Pointer); }
+int cuMemFree_v2(void *Pointer) {
+  return CallTy(__func__)->free(toBytes(Pointer));
+}
 int cuMemFreeHost(void *Pointer) { return CallTy(__func__)->free(Pointer); }
 
 int cuMemcpyHtoDAsync_v2(void *To, const char *From, size_t Size,
@@ -196,7 +200,7 @@ int cuMemcpyHtoDAsync_v2(void *To, const char *From, size_t Size,
   // A driver stages pageable memory before it returns.
   const std::vector<char> Staged(From, From + Size);
   return CallTy(__func__, Stream)->enqueue("upload", Stream, [To, Staged] {
-    std::memcpy(To, Staged.data(), Staged.size());
+    std::memcpy(toBytes(To), Staged.data(), Staged.size());
     return Success;
   });
 }

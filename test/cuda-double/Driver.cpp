@@ -140,6 +140,7 @@ size_t DriverTy::countAllocations() const {
 }
 
 bool DriverTy::reachesFreedMemory(uintptr_t Word, bool FollowPointers) const {
+  Word &= ~DeviceBit;
   auto After = Allocations.upper_bound(Word);
   if (After == Allocations.begin())
     return false;

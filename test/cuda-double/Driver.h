@@ -48,6 +48,21 @@ struct EventTy {
   uint64_t Position = 0;
 };
 
+/// A device's address is that of its bytes with this bit set, so that the host
+/// faults on it.
+constexpr uintptr_t DeviceBit = uintptr_t{1} << 52;
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+inline void *toDevice(const void *Bytes) {
+  return reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(Bytes) |
+                                  DeviceBit);
+}
+inline void *toBytes(const void *Pointer) {
+  return reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(Pointer) &
+                                  ~DeviceBit);
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
 class DriverTy {
 public:
   /// Holds the driver's lock for one call, and logs the call if it has a name.
