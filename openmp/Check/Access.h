@@ -50,6 +50,8 @@ struct AccessTy {
   bool IsRoundTrip = false;
   /// A release or a copy that happens only as a mapping's count reaches zero.
   bool IsByCount = false;
+  /// Only a few of its bytes were compared.
+  bool IsProbe = false;
   /// The bytes that a write has changed; null for all.
   ChangesTy Changes;
   /// The other end of a copy.

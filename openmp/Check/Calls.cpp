@@ -117,9 +117,7 @@ struct WrapperTy {
   void *Function, **Original;
 };
 
-using WordTy = uintptr_t;
-using AnyCallTy = WordTy(WordTy, WordTy, WordTy, WordTy, WordTy, WordTy, WordTy,
-                         WordTy, WordTy, WordTy, WordTy, WordTy, WordTy);
+template <size_t> using WordTy = uintptr_t;
 } // namespace
 
 /// Each of MPI's functions has two names, and its Fortran side calls the
@@ -134,19 +132,31 @@ static const WrappedCallTy &getCall(size_t Index) {
 }
 
 LLVM_ATTRIBUTE_NOINLINE static void hear(size_t Index, ArgumentsTy Arguments) {
-  if (!ActiveChecker || CheckThreadTy::get().isInRuntime())
-    return;
   const CheckerTy::EntryTy Entry(*ActiveChecker);
   getCall(Index).Before(getCall(Index), Arguments);
 }
 
-template <size_t Index>
-static WordTy wrapCall(WordTy A, WordTy B, WordTy C, WordTy D, WordTy E,
-                       WordTy F, WordTy G, WordTy H, WordTy I, WordTy J,
-                       WordTy K, WordTy L, WordTy M) {
-  hear(Index, {A, B, C, D, E, F, G, H, I, J, K, L, M});
-  return reinterpret_cast<AnyCallTy *>(Originals[Index])(A, B, C, D, E, F, G, H,
-                                                         I, J, K, L, M);
+template <size_t Index, typename... WordsTy>
+static uintptr_t wrapCall(WordsTy... Words) {
+  if (isHeard())
+    hear(Index, {Words...});
+  return reinterpret_cast<uintptr_t (*)(WordsTy...)>(Originals[Index])(
+      Words...);
+}
+
+template <size_t Index, size_t... Places>
+static void *getWrapper(std::index_sequence<Places...>) {
+  return reinterpret_cast<void *>(wrapCall<Index, WordTy<Places>...>);
+}
+
+/// The runtime's every free passes through one, so those of libc copy no
+/// argument from the stack.
+template <size_t Index> static void *getWrapper() {
+  constexpr size_t NumWords =
+      Index < std::size(LibcCalls)
+          ? 6
+          : std::extent_v<std::remove_reference_t<ArgumentsTy>>;
+  return getWrapper<Index>(std::make_index_sequence<NumWords>());
 }
 
 static void *OriginalCreateThread, *OriginalSubmitTask, *OriginalWaits[2];
@@ -185,7 +195,7 @@ static void waitForDependences(const void *Ident, int32_t Gtid, int32_t Count,
   const SmallVector<DependenceTy, 16> Unchanged(List, List + Count);
   reinterpret_cast<decltype(LibompTy::WaitForDependences)>(OriginalWaits[Form])(
       Ident, Gtid, Count, List, NoAliasCount, NoAliasList, IsNowait);
-  if (ActiveChecker && !CheckThreadTy::get().isInRuntime())
+  if (isHeard())
     ActiveChecker->endWait([&](TaskTy &Task) {
       TaskGraphTy::waitForDependences(Task, Unchanged);
     });
@@ -197,7 +207,7 @@ static StringMap<WrapperTy> makeWrappers(std::index_sequence<Indices...>) {
   auto Add = [&](const std::string &Name, auto *Function, void *&Original) {
     Wrappers[Name] = {Name, reinterpret_cast<void *>(Function), &Original};
   };
-  AnyCallTy *const Functions[] = {wrapCall<Indices>...};
+  void *const Functions[] = {getWrapper<Indices>()...};
   for (size_t I = 0; I < NumCalls; ++I)
     Add((I >= std::size(LibcCalls) && (I - std::size(LibcCalls)) % 2 ? "P"
                                                                      : "") +
@@ -240,7 +250,7 @@ void wrapCalls() {
         return *static_cast<uint64_t *>(Data) = Info->dlpi_adds, 1;
       },
       &NumLoaded);
-  if (Wrapped.exchange(NumLoaded) == NumLoaded)
+  if (Wrapped == NumLoaded || Wrapped.exchange(NumLoaded) == NumLoaded)
     return;
   auto GetModule = [](const char *Name) {
     return findModule(dlsym(RTLD_DEFAULT, Name), "program").Module;

@@ -11,9 +11,11 @@
 #ifndef OMPSYNC_CHECK_CHANGEMAP_H
 #define OMPSYNC_CHECK_CHANGEMAP_H
 
+#include "Support/OnMalloc.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/BitVector.h"
-#include "llvm/Support/Endian.h"
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
 
 #include <cstring>
 #include <memory>
@@ -49,29 +51,14 @@ struct RangeTy {
   }
 };
 
-class ChangeMapTy {
+/// Its top bits are a hash, for where LLVM's would cost as much as a search.
+inline uint64_t scramble(uint64_t Key) { return Key * 0x9E3779B97F4A7C15; }
+
+class ChangeMapTy : public ThreadSafeRefCountedBase<ChangeMapTy>,
+                    public OnMallocTy {
 public:
   /// Compares two images of the buffer at \p Base.
-  ChangeMapTy(uintptr_t Base, ArrayRef<char> Before, const char *After)
-      : Base(Base) {
-    if (Before.empty() || !std::memcmp(Before.data(), After, Before.size()))
-      return;
-    SmallVector<uint32_t> Mask((Before.size() + 31) / 32);
-    size_t I = 0;
-    for (; I + sizeof(uint64_t) <= Before.size(); I += sizeof(uint64_t)) {
-      // Sets the top bit of each byte that differs, and gathers those bits.
-      constexpr uint64_t Low = 0x7F7F7F7F7F7F7F7F, Gather = 0x0002040810204081;
-      const uint64_t Difference = support::endian::read64le(&Before[I]) ^
-                                  support::endian::read64le(After + I);
-      const uint64_t Tops = (Difference | ((Difference & Low) + Low)) & ~Low;
-      Mask[I / 32] |= static_cast<uint32_t>(Tops * Gather >> 56) << I % 32;
-    }
-    for (; I < Before.size(); ++I)
-      Mask[I / 32] |= uint32_t{Before[I] != After[I]} << I % 32;
-    Bits.resize(Before.size());
-    Bits.setBitsInMask(Mask.data(), Mask.size());
-    Span = {Base + Bits.find_first(), Base + Bits.find_last() + 1};
-  }
+  ChangeMapTy(uintptr_t Base, ArrayRef<char> Before, const char *After);
 
   /// From the first to the last byte of \p Range that has changed.
   RangeTy findSpan(RangeTy Range) const {
@@ -101,7 +88,7 @@ private:
   /// It counts in int, which the cap on snapshots keeps within range.
   BitVector Bits;
 };
-using ChangesTy = std::shared_ptr<const ChangeMapTy>;
+using ChangesTy = IntrusiveRefCntPtr<const ChangeMapTy>;
 
 } // namespace llvm::omp::target::force_sync
 

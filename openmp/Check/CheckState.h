@@ -60,7 +60,7 @@ struct CheckStateTy {
 };
 
 /// Who runs a construct: a nowait's task, or else the task that met it.
-struct AuthorTy {
+struct AuthorTy : OnMallocTy {
   TaskRefTy Task;
   /// For a nowait, as it was when the task was made.
   std::shared_ptr<const LiveStackTy> Stack;

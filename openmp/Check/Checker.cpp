@@ -91,7 +91,7 @@ CheckerTy::EntryTy::~EntryTy() {
   errno = SavedErrno;
   if (--Thread.Depth == 0 && Thread.Row)
     Thread.Row->IsInspecting = false;
-  if (!Thread.isInRuntime() && !Thread.Nowait)
+  if (stepper::hasSteps() && !Thread.isInRuntime() && !Thread.Nowait)
     stepper::resume();
 }
 
@@ -191,12 +191,12 @@ void *CheckerTy::taskSubmitted(ThreadTy &Row, SiteTy &Site,
                                const void *Descriptor) {
   const EntryTy Entry(*this);
   forgetDependences();
-  if (Entry.Thread.IsInKernel || !isTool())
+  if (Entry.Thread.KernelDepth || !isTool())
     return nullptr;
   Entry.Thread.Row = &Row;
   wrapCalls();
   auto *Author =
-      new AuthorTy{nullptr, State.Stacks.capture(&Site), 0, Descriptor};
+      new AuthorTy{{}, nullptr, State.Stacks.capture(&Site), 0, Descriptor};
   std::lock_guard Lock(State.Mutex);
   const bool HadForgotten = State.Graph.hasForgotten();
   Author->Task = State.Graph.createTask(getTask(Entry.Thread), Dependences,
@@ -225,22 +225,26 @@ void CheckerTy::runTask(ThreadTy &Row, void *Task,
   const SaveAndRestore<const AuthorTy *> Nowait(Thread.Nowait, Author.get());
   const SaveAndRestore Current(Thread.Task, Author->Task.get());
   OutstandingTy::SuspensionTy Suspended;
-  {
+  Thread.Row = &Row;
+  if (State.Outstanding.isWatching()) {
     const EntryTy Entry(*this);
-    Thread.Row = &Row;
     std::lock_guard Lock(State.Mutex);
     State.Outstanding.suspendBefore(*Author->Task, Suspended);
   }
   Routine();
   const EntryTy Entry(*this);
-  std::lock_guard Lock(State.Mutex);
-  State.Outstanding.resume(Suspended);
-  State.Outstanding.watch();
+  if (State.Outstanding.isWatching()) {
+    std::lock_guard Lock(State.Mutex);
+    State.Outstanding.resume(Suspended);
+    State.Outstanding.watch();
+  }
   // Here, or its freeing would be checked as the program's.
   Author.reset();
 }
 
 void CheckerTy::taskReturned() {
+  if (!CheckThreadTy::get().NumStepsOwed && !stepper::hasSteps())
+    return;
   const EntryTy Entry(*this);
   std::lock_guard Lock(State.Mutex);
   State.Outstanding.follow(std::exchange(Entry.Thread.NumStepsOwed, 0));
@@ -251,18 +255,21 @@ void CheckerTy::constructBegan(ThreadTy &Row, ConstructEventTy &Construct) {
   Thread.Row = &Row;
   const EntryTy Entry(*this);
   const ConstructEventTy *Outer = Construct.OuterConstruct;
-  if (Thread.IsInKernel ||
+  if (Thread.KernelDepth ||
       (Outer && (Outer->Kind != ConstructKindTy::Call || !Outer->Inspection)))
     return;
-  AuthorTy Author =
-      Thread.Nowait ? *Thread.Nowait
-      : Outer       ? static_cast<FootprintTy *>(Outer->Inspection)->getAuthor()
-                    : AuthorTy();
-  if (!Author.Task) {
-    Author.Stack = State.Stacks.capture(Construct.Operation.Site);
-    std::lock_guard Lock(State.Mutex);
-    Author.Task = &getTask(Thread);
+  if (Thread.Nowait || Outer) {
+    Construct.Inspection = new FootprintTy(
+        State, Row, Construct,
+        Thread.Nowait
+            ? *Thread.Nowait
+            : static_cast<FootprintTy *>(Outer->Inspection)->getAuthor());
+    return;
   }
+  auto Author = std::unique_ptr<AuthorTy>(new AuthorTy);
+  Author->Stack = State.Stacks.capture(Construct.Operation.Site);
+  std::lock_guard Lock(State.Mutex);
+  Author->Task = &getTask(Thread);
   Construct.Inspection =
       new FootprintTy(State, Row, Construct, std::move(Author));
 }

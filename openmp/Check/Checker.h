@@ -39,8 +39,9 @@ struct CheckThreadTy {
   /// The task that it runs, which something else keeps alive.
   TaskTy *Task;
   const AuthorTy *Nowait;
-  /// It works for a kernel on the host device.
-  bool IsInKernel;
+  /// How many of its innermost regions are those of a kernel on the host
+  /// device.
+  unsigned KernelDepth;
   /// How deep it is in our own code.
   unsigned Depth;
   bool IsKnown;
@@ -53,10 +54,15 @@ struct CheckThreadTy {
   bool HasQueued;
 
   bool isInRuntime() const {
-    return Depth || IsInKernel || (Row && Row->Construct);
+    return Depth || KernelDepth || (Row && Row->Construct);
   }
   static CheckThreadTy &get();
 };
+
+/// Whether what the calling thread does now is the program's doing.
+inline bool isHeard() {
+  return ActiveChecker && !CheckThreadTy::get().isInRuntime();
+}
 
 class CheckerTy final : public InspectorTy, public HistoryTy {
 public:

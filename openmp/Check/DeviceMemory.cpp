@@ -23,7 +23,7 @@ void DeviceMemoryTy::add(const BufferRefTy &Buffer) {
 void DeviceMemoryTy::release(const BufferRefTy &Buffer, const PlaceTy &Place) {
   constexpr size_t MaxReleased = 256;
   Buffers.erase(Buffer->Range.Begin);
-  Mapped.clear();
+  Buffer->IsReleased = true;
   for (auto Mirror = ByHost.lower_bound(Buffer->Host.Begin);
        Mirror != ByHost.end() && Mirror->first == Buffer->Host.Begin;)
     Mirror = Mirror->second == Buffer.get() ? ByHost.erase(Mirror)
@@ -40,12 +40,12 @@ DeviceMemoryTy::findNeighbours(uintptr_t Address) const {
           Next == Buffers.begin() ? nullptr : std::prev(Next)->second};
 }
 
-BufferRefTy DeviceMemoryTy::find(uintptr_t Address) const {
-  auto Place = Buffers.upper_bound(Address);
-  if (Place == Buffers.begin())
-    return nullptr;
-  --Place;
-  return Place->second->Range.contains(Address) ? Place->second : nullptr;
+const BufferRefTy &DeviceMemoryTy::find(uintptr_t Address) const {
+  // Most of what is asked about is a small number, such as a loop's bound.
+  if (Buffers.empty() || Address < Buffers.begin()->first)
+    return None;
+  const auto Place = std::prev(Buffers.upper_bound(Address));
+  return Place->second->Range.contains(Address) ? Place->second : None;
 }
 
 void DeviceMemoryTy::forEachMirrorOf(
@@ -70,14 +70,12 @@ void DeviceMemoryTy::findPointers(ArrayRef<char> Bytes,
   }
 }
 
-void DeviceMemoryTy::rememberMapped(const void *Host, int Device,
-                                    uintptr_t Address) {
-  constexpr size_t MaxRemembered = 1024;
+void DeviceMemoryTy::rememberMirror(uintptr_t Host, uintptr_t Address) {
   // Nothing tells us when a pointer that the program has associated is let go.
-  if (const BufferRefTy Buffer = find(Address);
-      Buffer && Buffer->Host.contains(reinterpret_cast<uintptr_t>(Host)) &&
-      Mapped.size() < MaxRemembered)
-    Mapped[{Host, Device}] = Address;
+  if (const BufferRefTy &Buffer = find(Address);
+      Buffer && Buffer->Host.contains(Host) &&
+      Buffer->toDevice(Host) == Address)
+    Mirrors[getSlot(Host)] = Buffer;
 }
 
 uintptr_t DeviceMemoryTy::findMapped(const void *Host, int Device) const {

@@ -31,7 +31,7 @@ struct BufferTy {
   PaddingTy Padding;
   /// Whether the host can read it in place, as on the host device.
   bool IsInReach = false;
-  bool IsGlobal = false, HasGuards = false;
+  bool IsGlobal = false, HasGuards = false, IsReleased = false;
   /// Device addresses that were uploaded into it.
   SmallVector<uintptr_t, 2> Pointees;
 
@@ -46,6 +46,10 @@ struct BufferTy {
   /// Of the host's bytes at the last copy; absent if that is not known.
   std::optional<uint64_t> HostHash;
   OwnerTy Owner;
+
+  uintptr_t toDevice(uintptr_t HostAddress) const {
+    return Range.Begin + (HostAddress - Host.Begin);
+  }
 };
 using BufferRefTy = std::shared_ptr<BufferTy>;
 
@@ -56,7 +60,8 @@ public:
   void add(const BufferRefTy &Buffer);
   void release(const BufferRefTy &Buffer, const PlaceTy &Place);
 
-  BufferRefTy find(uintptr_t Address) const;
+  /// Null if no buffer has it. A copy is needed to let go of the lock.
+  const BufferRefTy &find(uintptr_t Address) const;
   /// The first buffer past \p Address, and the last one before it.
   std::pair<BufferRefTy, BufferRefTy> findNeighbours(uintptr_t Address) const;
   void forEachMirrorOf(RangeTy Host,
@@ -73,11 +78,15 @@ public:
   void findPointers(ArrayRef<char> Bytes,
                     SmallVectorImpl<uintptr_t> &Pointers) const;
 
-  /// What findMapped has said, until a buffer is released; or zero.
-  uintptr_t recallMapped(const void *Host, int Device) const {
-    return Mapped.lookup({Host, Device});
+  /// The buffer that mirrors \p Host, if findMapped has led there lately.
+  const BufferRefTy &recallMirror(uintptr_t Host, int Device) const {
+    const BufferRefTy &Buffer = Mirrors[getSlot(Host)];
+    return Buffer && !Buffer->IsReleased && Buffer->Device == Device &&
+                   Buffer->Host.contains(Host)
+               ? Buffer
+               : None;
   }
-  void rememberMapped(const void *Host, int Device, uintptr_t Address);
+  void rememberMirror(uintptr_t Host, uintptr_t Address);
 
   /// These three call the runtime, so the lock must not be held.
   uintptr_t findMapped(const void *Host, int Device) const;
@@ -85,15 +94,18 @@ public:
   bool fill(const BufferTy &Buffer, RangeTy Range, uint32_t Pattern) const;
 
 private:
+  static uint8_t getSlot(uintptr_t Host) { return scramble(Host) >> 56; }
+
   const DeviceAccessTy Devices;
+  const BufferRefTy None;
   std::map<uintptr_t, BufferRefTy> Buffers;
   std::multimap<uintptr_t, BufferTy *> ByHost;
   std::deque<ReleasedTy> Released;
-  SmallDenseMap<std::pair<const void *, int>, uintptr_t, 8> Mapped;
+  BufferRefTy Mirrors[256];
 };
 
 /// The byte that fill puts at \p Address.
-inline char getPatternByte(uint32_t Pattern, uintptr_t Address) {
+constexpr char getPatternByte(uint32_t Pattern, uintptr_t Address) {
   return static_cast<char>(Pattern >> Address % sizeof(Pattern) * 8);
 }
 

@@ -15,10 +15,17 @@
 namespace llvm::omp::target::force_sync {
 
 FootprintTy::FootprintTy(CheckStateTy &State, ThreadTy &Thread,
-                         const ConstructEventTy &Construct, AuthorTy Author)
-    : State(State), Thread(Thread), Construct(Construct),
-      Author(std::move(Author)),
-      Place{Construct.Operation.Site, this->Author.Stack->Stack} {}
+                         const ConstructEventTy &Construct,
+                         const AuthorTy &Author)
+    : State(State), Thread(Thread), Construct(Construct), Author(Author),
+      Place{Construct.Operation.Site, Author.Stack->Stack} {}
+
+FootprintTy::FootprintTy(CheckStateTy &State, ThreadTy &Thread,
+                         const ConstructEventTy &Construct,
+                         std::unique_ptr<AuthorTy> Author)
+    : FootprintTy(State, Thread, Construct, *Author) {
+  OwnAuthor = std::move(Author);
+}
 
 AccessTy FootprintTy::makeAccess(RangeTy Range, ActionTy Action, bool IsWrite,
                                  const NameTy *Variable) const {
@@ -42,7 +49,7 @@ AccessTy FootprintTy::makeHostAccess(RangeTy Range, ActionTy Action,
   return Access;
 }
 
-void FootprintTy::note(AccessTy Access) {
+void FootprintTy::note(AccessTy &&Access) {
   State.Outstanding.check(Access);
   if (Author.Occurrence)
     State.Outstanding.add(std::move(Access));
@@ -264,22 +271,21 @@ void FootprintTy::settleCopy(CopyTy &Copy) {
           : makeAccess(Copy.To, Copy.Action, /*IsWrite=*/true, Copy.Variable);
   Read.Counterpart = Copy.To.Begin;
   Write.Counterpart = Copy.From.Begin;
-  constexpr int64_t BothWays = MapListTy::To | MapListTy::From;
   Read.IsRoundTrip = Write.IsRoundTrip =
       Construct.Kind == ConstructKindTy::Kernel &&
-      (Copy.Type & BothWays) == BothWays;
+      MapListTy::isBothWays(Copy.Type);
   Read.IsByCount = Write.IsByCount =
       Construct.Kind == ConstructKindTy::ExitData &&
       !(Copy.Type & MapListTy::Always);
   if (Copy.Before)
-    Write.Changes = std::make_shared<ChangeMapTy>(
+    Write.Changes = makeIntrusiveRefCnt<ChangeMapTy>(
         Copy.To.Begin, Copy.Before.getBytes(), Copy.To.getPointer());
   else
     Write.IsSeen = !IsDownload || !Write.IsRoundTrip;
   Copy.Before = {};
   for (const AccessTy *Access : {&Read, &Write})
     if (!Access->IsOnHost || Copy.IsUsersMemory)
-      note(*Access);
+      note(AccessTy(*Access));
   if (Write.IsByCount && Copy.IsUsersMemory)
     State.Outstanding.bequeath(Read, Write);
 }
@@ -330,9 +336,13 @@ bool FootprintTy::isUploading(const BufferTy &Buffer) const {
 }
 
 void FootprintTy::finish() {
-  if (Construct.Operation.Device >= 0 && !Copies.empty())
-    findGlobals(Construct.Operation.Device);
+  if (Construct.Operation.Device >= 0 && !Copies.empty()) {
+    LockTy Lock(State.Mutex);
+    findGlobals(Construct.Operation.Device, Lock);
+  }
   settle();
+  if (!State.Outstanding.isWatching())
+    return;
   std::lock_guard Lock(State.Mutex);
   State.Outstanding.resume(Suspended);
   State.Outstanding.watch();

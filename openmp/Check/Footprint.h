@@ -18,10 +18,14 @@
 
 namespace llvm::omp::target::force_sync {
 
-class FootprintTy {
+class FootprintTy : public OnMallocTy {
 public:
+  /// \p Author outlives it.
   FootprintTy(CheckStateTy &State, ThreadTy &Thread,
-              const ConstructEventTy &Construct, AuthorTy Author);
+              const ConstructEventTy &Construct, const AuthorTy &Author);
+  FootprintTy(CheckStateTy &State, ThreadTy &Thread,
+              const ConstructEventTy &Construct,
+              std::unique_ptr<AuthorTy> Author);
 
   void beginStep(const OperationEventTy &Step);
   void endStep(const OperationEventTy &Step, bool IsQueued);
@@ -29,16 +33,18 @@ public:
 
   /// A buffer that its kernel can reach.
   struct ReachTy {
+    ReachTy(BufferRefTy Buffer, RangeTy Range, const NameTy *Variable)
+        : Buffer(std::move(Buffer)), Range(Range), Variable(Variable) {}
+
     BufferRefTy Buffer;
     RangeTy Range;
-    const NameTy *Variable = nullptr;
+    const NameTy *Variable;
     /// Whether an argument leads to it, which is not so of most globals.
     bool IsArgument = true;
     bool IsRoundTrip = false;
     /// What is compared after the kernel: all of Range, a few bytes, or none.
-    RangeTy Compared = {};
-    SnapshotTy Before = {};
-    char *Room = nullptr;
+    RangeTy Compared;
+    SnapshotTy Before;
   };
   ArrayRef<ReachTy> getReach() const { return Reach; }
   bool isUploading(const BufferTy &Buffer) const;
@@ -63,7 +69,7 @@ private:
                       const NameTy *Variable) const;
   AccessTy makeHostAccess(RangeTy Range, ActionTy Action,
                           const NameTy *Variable) const;
-  void note(AccessTy Access);
+  void note(AccessTy &&Access);
   bool isUsersMemory(RangeTy Host, int Item) const;
   void settle();
 
@@ -74,25 +80,34 @@ private:
   void noteTransfer(const CopyTy &Copy, BufferTy &Buffer);
 
   // In KernelFootprint.cpp.
-  void findGlobals(int Device);
-  uintptr_t findMapped(const void *Host, int Device,
-                       std::unique_lock<std::mutex> &Lock);
-  void findReach(int Device);
-  void addReach(uintptr_t Address, uint64_t Size, const NameTy *Variable,
-                bool IsRoundTrip);
+  // Those that are given the lock let it go while they call the runtime.
+  using LockTy = std::unique_lock<std::mutex>;
+  void findGlobals(int Device, LockTy &Lock);
+  void findReach(int Device, LockTy &Lock);
+  void addMappedItem(int Item, RangeTy Host, int Device, LockTy &Lock);
+  void addPrivateItem(int Item, RangeTy Host);
+  void addReach(const BufferRefTy &Buffer, uintptr_t Address = 0,
+                uint64_t Size = 0, int Item = -1);
+  const NameTy *getVariable(int Item) const {
+    return State.Sites.getItem(Thread.Cache, Construct.Maps, Item);
+  }
   void chooseWhatToCompare();
   void beginKernel(int Device);
   void lookForLeads(const ReachTy &Reached);
   void settleKernel();
+  void noteKernel(const ReachTy &Reached, ChangesTy Changes, RangeTy Span,
+                  bool HasEverWritten);
 
   CheckStateTy &State;
   ThreadTy &Thread;
   const ConstructEventTy &Construct;
-  const AuthorTy Author;
+  const AuthorTy &Author;
+  std::unique_ptr<AuthorTy> OwnAuthor;
   PlaceTy Place;
 
-  SmallVector<CopyTy, 4> Copies;
-  SmallVector<ReachTy, 6> Reach;
+  /// Few are inline, so that all of this is one of malloc's small blocks.
+  SmallVector<CopyTy, 1> Copies;
+  SmallVector<ReachTy, 4> Reach;
   SmallVector<const BufferTy *, 4> Fresh;
   OutstandingTy::SuspensionTy Suspended;
   KernelHistoryTy *History = nullptr;

@@ -63,15 +63,31 @@ static RangeTy inspectZone(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
              : RangeTy();
 }
 
+/// Whether the near ends of both zones are whole, for a buffer that is in
+/// reach.
+static bool areNearEndsWhole(const BufferTy &Buffer) {
+  static constexpr auto Whole = [] {
+    std::array<char, NearSize + sizeof(GuardPattern)> Bytes{};
+    for (size_t I = 0; I < Bytes.size(); ++I)
+      Bytes[I] = getPatternByte(GuardPattern, I);
+    return Bytes;
+  }();
+  auto IsWhole = [&](bool IsBack) {
+    const RangeTy End = getZone(Buffer, IsBack, NearSize);
+    return !std::memcmp(End.getPointer(),
+                        &Whole[End.Begin % sizeof(GuardPattern)], End.size());
+  };
+  return IsWhole(/*IsBack=*/true) && IsWhole(/*IsBack=*/false);
+}
+
 RangeTy inspect(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
                 bool IsThorough) {
+  if (!Buffer.HasGuards ||
+      (!IsThorough && (!Buffer.IsInReach || areNearEndsWhole(Buffer))))
+    return {};
   for (const bool IsBack : {true, false}) {
-    const RangeTy Zone = getZone(Buffer, IsBack);
-    if (!Buffer.HasGuards ||
-        (!IsThorough &&
-         !inspectZone(Memory, Buffer, getZone(Buffer, IsBack, NearSize))))
-      continue;
-    if (const RangeTy Damage = inspectZone(Memory, Buffer, Zone)) {
+    const RangeTy Damage = inspectZone(Memory, Buffer, getZone(Buffer, IsBack));
+    if (Damage && (IsThorough || isNear(Buffer, Damage))) {
       fill(Memory, Buffer);
       return Damage;
     }

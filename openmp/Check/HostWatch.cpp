@@ -37,6 +37,7 @@ void OutstandingTy::startWatching(RecordTy &Record) {
   if (Record.Pages && Record.findChanged(Record.Pages))
     pages::release(Record.Pages);
   Watched.push_back(&Record);
+  IsWatching = true;
   takeImage(Record);
 }
 
@@ -194,6 +195,7 @@ static WatchTy chooseWatch(const RecordTy &Record, bool IsLast) {
 void OutstandingTy::watch() {
   if (!std::exchange(IsPlanStale, false))
     return;
+  IsWatching = hasWatched();
   for (RecordTy *Record : reverse(Watched))
     if (Record->ArePagesWatched && !Record->NumSuspensions &&
         !pages::protect(Record->Pages, static_cast<bool>(Record->findChanged(

@@ -16,8 +16,7 @@
 namespace llvm::omp::target::force_sync {
 
 /// No allocation tells of a global's copy.
-void FootprintTy::findGlobals(int Device) {
-  std::unique_lock Lock(State.Mutex);
+void FootprintTy::findGlobals(int Device, LockTy &Lock) {
   for (size_t I = 0; I < State.Globals.size(); ++I) {
     if (!State.Globals[I].Copies.try_emplace(Device).second)
       continue;
@@ -38,9 +37,10 @@ void FootprintTy::findGlobals(int Device) {
   }
 }
 
-void FootprintTy::addReach(uintptr_t Address, uint64_t Size,
-                           const NameTy *Variable, bool IsRoundTrip) {
-  const BufferRefTy Buffer = State.Memory.find(Address);
+/// Adds \p Size bytes at \p Address, or with no size all of \p Buffer. \p Item
+/// is the map clause that leads there, if one does.
+void FootprintTy::addReach(const BufferRefTy &Buffer, uintptr_t Address,
+                           uint64_t Size, int Item) {
   if (!Buffer)
     return;
   const RangeTy Range =
@@ -51,90 +51,90 @@ void FootprintTy::addReach(uintptr_t Address, uint64_t Size,
                      std::max(Known.Range.End, Range.End)};
       return;
     }
+  // A mapping keeps the name that it was made with.
+  const NameTy *Variable = Item < 0 || (Buffer->Host && Buffer->Variable)
+                               ? nullptr
+                               : getVariable(Item);
   if (!Buffer->Variable)
     Buffer->Variable = Variable;
-  Reach.push_back({Buffer, Range,
-                   Buffer->Host || !Variable ? Buffer->Variable : Variable,
-                   true, IsRoundTrip});
+  Reach.emplace_back(Buffer, Range, Variable ? Variable : Buffer->Variable)
+      .IsRoundTrip = Size && MapListTy::isBothWays(Construct.Maps.Types[Item]);
 }
 
-/// Asks the runtime, unless an earlier launch has. \p Lock is let go meanwhile.
-uintptr_t FootprintTy::findMapped(const void *Host, int Device,
-                                  std::unique_lock<std::mutex> &Lock) {
-  if (const uintptr_t Known = State.Memory.recallMapped(Host, Device))
-    return Known;
+/// The pointers in a firstprivate struct, such as a lambda, lead on.
+void FootprintTy::addPrivateItem(int Item, RangeTy Host) {
+  char Bytes[MaxArgumentSize];
+  SmallVector<uintptr_t> Pointers;
+  if (Host.size() <= MaxArgumentSize && readSafely(Host, Bytes))
+    State.Memory.findPointers({Bytes, Host.size()}, Pointers);
+  for (const uintptr_t Pointer : Pointers)
+    addReach(State.Memory.find(Pointer));
+  if (isUsersMemory(Host, Item))
+    note(makeHostAccess(Host, ActionTy::Upload, getVariable(Item)));
+}
+
+void FootprintTy::addMappedItem(int Item, RangeTy Host, int Device,
+                                LockTy &Lock) {
+  if (const BufferRefTy &Known = State.Memory.recallMirror(Host.Begin, Device))
+    return addReach(Known, Known->toDevice(Host.Begin), Host.size(), Item);
   Lock.unlock();
-  const uintptr_t Address = State.Memory.findMapped(Host, Device);
+  const uintptr_t Mapped = State.Memory.findMapped(Host.getPointer(), Device);
   Lock.lock();
-  State.Memory.rememberMapped(Host, Device, Address);
-  return Address;
+  if (Mapped == Host.Begin) {
+    State.Findings.noteGap("some kernels work on the host's own memory, "
+                           "where their accesses are not seen");
+  } else if (Mapped) {
+    State.Memory.rememberMirror(Host.Begin, Mapped);
+    addReach(State.Memory.find(Mapped), Mapped, Host.size(), Item);
+  } else if (const BufferRefTy &Buffer = State.Memory.find(Host.Begin)) {
+    addReach(Buffer, 0, 0, Item);
+  } else if (!Host && isReadable(Host.Begin)) {
+    BufferTy Unmapped;
+    Unmapped.Variable = getVariable(Item);
+    reportLead(State.Findings, LeadTy::HostPointer, Unmapped, Place);
+  }
 }
 
-void FootprintTy::findReach(int Device) {
+void FootprintTy::findReach(int Device, LockTy &Lock) {
   const MapListTy &Maps = Construct.Maps;
-  std::unique_lock Lock(State.Mutex);
-  SmallVector<uintptr_t, 8> Mapped(Maps.Count);
-  for (size_t I = 0; I < Maps.Count; ++I)
-    if (Maps.Pointers[I] &&
-        !(Maps.Types[I] &
-          (MapListTy::Literal | MapListTy::Private | MapListTy::Attach)))
-      Mapped[I] = findMapped(Maps.Pointers[I], Device, Lock);
-
-  for (size_t I = 0; I < Maps.Count; ++I) {
+  for (int I = 0; I < static_cast<int>(Maps.Count); ++I) {
     const RangeTy Host = RangeTy::of(Maps.Pointers[I], Maps.Sizes[I]);
-    const NameTy *Variable = State.Sites.getItem(Thread.Cache, Maps, I);
-    constexpr int64_t BothWays = MapListTy::To | MapListTy::From;
-    if (Maps.Types[I] & MapListTy::Attach)
+    const int64_t Type = Maps.Types[I];
+    if (!Host.Begin || (Type & MapListTy::Attach))
       continue;
-    if (Mapped[I] && Mapped[I] == Host.Begin) {
-      State.Findings.noteGap("some kernels work on the host's own memory, "
-                             "where their accesses are not seen");
-    } else if (Mapped[I]) {
-      addReach(Mapped[I], Host.size(), Variable,
-               Host && (Maps.Types[I] & BothWays) == BothWays);
-    } else if (!(Maps.Types[I] & MapListTy::Private)) {
-      addReach(Host.Begin, 0, Variable, /*IsRoundTrip=*/false);
-      if (!Host && Host.Begin && !(Maps.Types[I] & MapListTy::Literal) &&
-          !State.Memory.find(Host.Begin) && isReadable(Host.Begin)) {
-        BufferTy Unmapped;
-        Unmapped.Variable = Variable;
-        reportLead(State.Findings, LeadTy::HostPointer, Unmapped, Place);
-      }
-    } else if (Host && (Maps.Types[I] & MapListTy::To)) {
-      char Bytes[MaxArgumentSize];
-      SmallVector<uintptr_t> Pointers;
-      if (Host.size() <= MaxArgumentSize && readSafely(Host, Bytes))
-        State.Memory.findPointers({Bytes, Host.size()}, Pointers);
-      for (const uintptr_t Pointer : Pointers)
-        addReach(Pointer, 0, nullptr, /*IsRoundTrip=*/false);
-      if (isUsersMemory(Host, static_cast<int>(I)))
-        note(makeHostAccess(Host, ActionTy::Upload, Variable));
+    if (Type & MapListTy::Private) {
+      if (Host && (Type & MapListTy::To))
+        addPrivateItem(I, Host);
+    } else if (Type & MapListTy::Literal) {
+      addReach(State.Memory.find(Host.Begin), 0, 0, I);
+    } else {
+      addMappedItem(I, Host, Device, Lock);
     }
   }
   constexpr size_t MaxReach = 128;
   for (size_t I = 0; I < Reach.size() && Reach.size() < MaxReach; ++I)
-    for (const uintptr_t Pointer : BufferRefTy(Reach[I].Buffer)->Pointees)
-      addReach(Pointer, 0, nullptr, /*IsRoundTrip=*/false);
+    for (const uintptr_t Pointer : Reach[I].Buffer->Pointees)
+      addReach(State.Memory.find(Pointer));
   for (const GlobalTy &Global : State.Globals)
     if (const BufferRefTy Copy = Global.Copies.lookup(Device);
         Copy && Reach.size() < MaxReach &&
         none_of(Reach,
                 [&](const ReachTy &Known) { return Known.Buffer == Copy; }))
-      Reach.push_back(
-          {Copy, Copy->Range, Copy->Variable, /*IsArgument=*/false});
+      Reach.emplace_back(Copy, Copy->Range, Copy->Variable).IsArgument = false;
 }
 
 /// A place is sampled in its first two launches and at each power of eight, and
 /// whenever it meets new company. Otherwise a few bytes that it was seen to
 /// write are compared, where that takes no call of the driver.
 void FootprintTy::chooseWhatToCompare() {
-  constexpr size_t MaxCompanies = 16, ProbeSize = 64, CostOfABuffer = 4096;
-  std::lock_guard Lock(State.Mutex);
+  constexpr size_t MaxCompanies = 16, ProbeSize = SnapshotTy::SmallSize,
+                   CostOfABuffer = 4096;
   History = &State.Kernels[{Place.Site, Place.Stack}];
   const uint64_t Number = ++History->NumLaunches;
   size_t Company = 0;
-  for (const ReachTy &Reached : Reach)
-    Company += State.Outstanding.hashUnordered(Reached.Range, *Author.Task);
+  if (!State.Outstanding.followsAll(*Author.Task))
+    for (const ReachTy &Reached : Reach)
+      Company += State.Outstanding.hashUnordered(Reached.Range, *Author.Task);
   const bool IsNewCompany = History->Company.size() < MaxCompanies &&
                             !is_contained(History->Company, Company);
   if (IsNewCompany)
@@ -156,10 +156,7 @@ void FootprintTy::chooseWhatToCompare() {
     State.Allowance -=
         IsSampled ? static_cast<int64_t>(Reached.Range.size() + CostOfABuffer)
                   : 0;
-    if (!Reached.Compared)
-      continue;
-    Reached.Room = Reached.Before.allocate(Reached.Compared.size());
-    if (!Reached.Room) {
+    if (Reached.Compared && !Reached.Before.allocate(Reached.Compared.size())) {
       Reached.Compared = {};
       State.Findings.noteGap(SnapshotTy::CapGap);
     }
@@ -169,8 +166,7 @@ void FootprintTy::chooseWhatToCompare() {
 /// Given what the buffer held before the kernel.
 void FootprintTy::lookForLeads(const ReachTy &Reached) {
   BufferTy &Buffer = *Reached.Buffer;
-  const bool IsResident = !is_contained(Fresh, &Buffer);
-  if (Reached.IsArgument && IsResident && IsSampled &&
+  if (IsSampled && Reached.IsArgument && !is_contained(Fresh, &Buffer) &&
       hasReturned(Buffer.Owner.ReturnSlot, Buffer.Owner.ReturnAddress))
     Buffer.IsHostGone = true;
   if (Buffer.IsHostGone)
@@ -178,7 +174,7 @@ void FootprintTy::lookForLeads(const ReachTy &Reached) {
   const bool IsSetting =
       Buffer.Host.size() <= SettingSize && !Buffer.LastWrite.Kernel;
 
-  if (Buffer.HostHash && !isUploading(Buffer) && (IsSampled || IsSetting))
+  if ((IsSampled || IsSetting) && Buffer.HostHash && !isUploading(Buffer))
     if (const std::optional<uint64_t> Hash =
             hashHost(Buffer.Host, /*IsSurelyThere=*/Buffer.IsGlobal);
         Hash && Hash != Buffer.HostHash)
@@ -210,14 +206,20 @@ void FootprintTy::lookForLeads(const ReachTy &Reached) {
 
 void FootprintTy::beginKernel(int Device) {
   Place.Kernel = Construct.Operation.Kernel;
-  findGlobals(Device);
-  findReach(Device);
+  LockTy Lock(State.Mutex);
+  findGlobals(Device, Lock);
+  findReach(Device, Lock);
   chooseWhatToCompare();
+  // Otherwise only a few bytes are read, and in place.
+  if (IsSampled)
+    Lock.unlock();
   for (ReachTy &Reached : Reach)
     if (Reached.Compared &&
-        !State.Memory.read(*Reached.Buffer, Reached.Compared, Reached.Room))
+        !State.Memory.read(*Reached.Buffer, Reached.Compared,
+                           Reached.Before.data()))
       Reached.Compared = {};
-  std::lock_guard Lock(State.Mutex);
+  if (IsSampled)
+    Lock.lock();
   for (const ReachTy &Reached : Reach)
     lookForLeads(Reached);
 }
@@ -227,29 +229,50 @@ static ChangesTy compareWithDevice(const DeviceMemoryTy &Memory,
                                    const FootprintTy::ReachTy &Reached) {
   const RangeTy Range = Reached.Compared;
   if (Reached.Buffer->IsInReach)
-    return std::make_shared<ChangeMapTy>(Range.Begin, Reached.Before.getBytes(),
-                                         Range.getPointer());
+    return makeIntrusiveRefCnt<ChangeMapTy>(
+        Range.Begin, Reached.Before.getBytes(), Range.getPointer());
   const std::unique_ptr<char[]> After(new char[Range.size()]);
   if (!Memory.read(*Reached.Buffer, Range, After.get()))
     return nullptr;
-  return std::make_shared<ChangeMapTy>(Range.Begin, Reached.Before.getBytes(),
-                                       After.get());
+  return makeIntrusiveRefCnt<ChangeMapTy>(
+      Range.Begin, Reached.Before.getBytes(), After.get());
+}
+
+void FootprintTy::noteKernel(const ReachTy &Reached, ChangesTy Changes,
+                             RangeTy Span, bool HasEverWritten) {
+  const bool IsWhollySeen = IsSampled && Changes;
+  auto Note = [&](RangeTy Range, bool IsWrite, ChangesTy Seen) {
+    AccessTy Access =
+        makeAccess(Range, ActionTy::Kernel, IsWrite, Reached.Variable);
+    Access.IsRoundTrip = Reached.IsRoundTrip;
+    Access.IsSeen = Seen != nullptr;
+    Access.IsProbe = Seen && Reached.Compared.size() < Range.size();
+    Access.Changes = std::move(Seen);
+    note(std::move(Access));
+  };
+  if (Span)
+    Note(Reached.Range, /*IsWrite=*/true, std::move(Changes));
+  // A kernel that works on one part of a buffer is taken to read only that.
+  const bool MayWrite = !IsWhollySeen && HasEverWritten;
+  if (Reached.IsArgument || MayWrite)
+    Note(IsWhollySeen && Span ? Span : Reached.Range, MayWrite, nullptr);
 }
 
 void FootprintTy::settleKernel() {
   KernelHistoryTy &Own = *std::exchange(History, nullptr);
+  LockTy Lock(State.Mutex, std::defer_lock);
   for (auto [Index, Reached] : enumerate(Reach)) {
     BufferTy &Buffer = *Reached.Buffer;
-    const ChangesTy Changes =
+    if (IsSampled && Lock)
+      Lock.unlock();
+    ChangesTy Changes =
         Reached.Compared ? compareWithDevice(State.Memory, Reached) : nullptr;
     const RangeTy Span = Changes ? Changes->findSpan(Reached.Range) : RangeTy();
     const bool IsWhollySeen = IsSampled && Changes;
-    const RangeTy Damage =
-        IsSampled || Buffer.IsInReach
-            ? guards::inspect(State.Memory, Buffer, IsSampled)
-            : RangeTy();
+    const RangeTy Damage = guards::inspect(State.Memory, Buffer, IsSampled);
 
-    std::lock_guard Lock(State.Mutex);
+    if (!Lock)
+      Lock.lock();
     const bool IsAnotherKernel =
         Buffer.MayHaveUnseenOverrun && Buffer.LastKernel.Site != Place.Site;
     Buffer.HasSeveralKernels = Buffer.MayHaveUnseenOverrun &&
@@ -275,23 +298,8 @@ void FootprintTy::settleKernel() {
     if (Span || (!IsWhollySeen && Written))
       Buffer.LastWrite = Place;
     Buffer.HasUnreadResult = static_cast<bool>(Span);
-    if (!Author.Occurrence && State.Outstanding.isEmpty())
-      continue;
-
-    AccessTy Access = makeAccess(Reached.Range, ActionTy::Kernel,
-                                 /*IsWrite=*/true, Reached.Variable);
-    Access.IsRoundTrip = Reached.IsRoundTrip;
-    if (Span) {
-      AccessTy Seen = Access;
-      Seen.Changes = Changes;
-      note(std::move(Seen));
-    }
-    // A kernel that works on one part of a buffer is taken to read only that.
-    Access.IsSeen = false;
-    Access.IsWrite = !IsWhollySeen && Written;
-    Access.Range = IsWhollySeen && Span ? Span : Reached.Range;
-    if (Reached.IsArgument || Access.IsWrite)
-      note(std::move(Access));
+    if (Author.Occurrence || !State.Outstanding.isEmpty())
+      noteKernel(Reached, std::move(Changes), Span, Written.has_value());
   }
   Reach.clear();
 }

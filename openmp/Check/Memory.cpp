@@ -62,14 +62,17 @@ bool hasReturned(const uintptr_t *ReturnSlot, uintptr_t ReturnAddress) {
 }
 
 char *SnapshotTy::allocate(size_t NewSize) {
-  *this = {};
-  if (Total.fetch_add(NewSize) + NewSize > MaxTotal) {
-    Total -= NewSize;
-    return nullptr;
+  Large.reset();
+  Size = 0;
+  if (NewSize > SmallSize) {
+    if (Total.fetch_add(NewSize) + NewSize > MaxTotal) {
+      Total -= NewSize;
+      return nullptr;
+    }
+    Large = {new char[NewSize], GiveBackTy{NewSize}};
   }
   Size = NewSize;
-  Bytes.reset(new char[Size]);
-  return Bytes.get();
+  return data();
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -27,31 +27,35 @@ bool isWritable(uintptr_t Address);
 /// Whether the function that owned a local has returned.
 bool hasReturned(const uintptr_t *ReturnSlot, uintptr_t ReturnAddress);
 
-/// A copy of some memory. All of them together stay under a cap.
+/// A copy of some memory. All of them together stay under a cap, but for the
+/// small ones, which take no allocation.
 class SnapshotTy {
 public:
-  static constexpr size_t MaxTotal = size_t{256} << 20;
+  static constexpr size_t SmallSize = 64, MaxTotal = size_t{256} << 20;
   static constexpr char CapGap[] =
       "some buffers were too large to compare within the cap of 256 MiB";
 
-  SnapshotTy() = default;
-  SnapshotTy(SnapshotTy &&Other) noexcept { *this = std::move(Other); }
-  SnapshotTy &operator=(SnapshotTy &&Other) noexcept {
-    std::swap(Bytes, Other.Bytes);
-    std::swap(Size, Other.Size);
-    return *this;
-  }
-  ~SnapshotTy() { Total -= Size; }
-
   /// Returns room for \p NewSize bytes, or null if that would pass the cap.
   char *allocate(size_t NewSize);
-  ArrayRef<char> getBytes() const { return {Bytes.get(), Size}; }
+  char *data() { return Large ? Large.get() : Small; }
+  ArrayRef<char> getBytes() const {
+    return {Large ? Large.get() : Small, Size};
+  }
   explicit operator bool() const { return Size != 0; }
 
 private:
+  struct GiveBackTy {
+    size_t Size;
+    void operator()(const char *Bytes) const {
+      Total -= Size;
+      delete[] Bytes;
+    }
+  };
+
   static inline std::atomic<size_t> Total{0};
-  std::unique_ptr<char[]> Bytes;
+  std::unique_ptr<char[], GiveBackTy> Large;
   size_t Size = 0;
+  char Small[SmallSize];
 };
 
 } // namespace llvm::omp::target::force_sync

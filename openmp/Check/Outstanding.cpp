@@ -40,19 +40,16 @@ void OutstandingTy::report(RecordTy &Record, const AccessTy &Second,
     stopWatching(Record);
 }
 
-/// So it is at each step of a time loop, which then needs no search. With many
-/// chains this says no at once.
-bool OutstandingTy::followsAll(const TaskTy &Task) const {
+void OutstandingTy::noteIfFollowsAll(const TaskTy &Task) {
   constexpr size_t MaxChains = 8;
-  return Authors.getStamps().size() <= MaxChains &&
-         all_of(Authors.getStamps(), [&](const StampTy &Stamp) {
-           return Stamp == Task.Stamp || Task.After.contains(Stamp);
-         });
+  if (Authors.getStamps().size() <= MaxChains &&
+      all_of(Authors.getStamps(), [&](const StampTy &Stamp) {
+        return Stamp == Task.Stamp || Task.After.contains(Stamp);
+      }))
+    FollowerOfAll = Task.Id;
 }
 
-void OutstandingTy::check(const AccessTy &Access) {
-  if (Access.Task && followsAll(*Access.Task))
-    return;
+void OutstandingTy::reportConflicts(const AccessTy &Access) {
   forEachOverlap(Access.Range, [&](RecordTy &Record) {
     if (Record.Task->Stamp.isOver() ||
         (Access.Task && Access.Task->isOrderedAfter(*Record.Task)) ||
@@ -65,39 +62,56 @@ void OutstandingTy::check(const AccessTy &Access) {
 OutstandingTy::RecordsTy::iterator
 OutstandingTy::remove(RecordsTy::iterator Place) {
   stopWatching(Place->second);
+  ++Generation;
   if (Records.size() == 1)
     LongestSize = 0;
   return Records.erase(Place);
 }
 
+static bool isRepeatOf(const AccessTy &New, const AccessTy &Old) {
+  return Old.Place.Stack == New.Place.Stack && Old.Action == New.Action &&
+         Old.Task != New.Task && New.Range.contains(Old.Range);
+}
+
 /// What conflicts with an earlier step of a loop conflicts with the latest too.
-void OutstandingTy::makeRoomFor(const AccessTy &Access) {
+static bool supersedes(const AccessTy &New, const AccessTy &Old) {
+  const bool IsCovered =
+      Old.Changes ? New.Changes && ((New.IsProbe && Old.IsProbe) ||
+                                    New.findChanged(Old.Range).contains(
+                                        Old.findChanged(Old.Range)))
+                  : !New.Changes && (New.IsWrite || !Old.IsWrite);
+  return IsCovered && New.Task->After.contains(Old.Task->Stamp);
+}
+
+/// Drops what \p Access makes needless, but for one record that it can take
+/// over, which is returned. So the steps of a loop allocate nothing.
+RecordTy *OutstandingTy::makeRoomFor(const AccessTy &Access) {
   constexpr size_t MaxAlike = 4;
   size_t NumAlike = 0;
-  auto Oldest = Records.end();
+  RecordTy *Spare = nullptr, *Oldest = nullptr;
   for (auto Place = Records.lower_bound(Access.Range.Begin);
        Place != Records.end() && Place->first < Access.Range.End;) {
-    const RecordTy &Old = Place->second;
-    if (Old.Place.Stack == Access.Place.Stack && Old.Action == Access.Action &&
-        Old.Task != Access.Task && Access.Range.contains(Old.Range)) {
-      const bool IsCovered =
-          Old.Changes
-              ? Access.Changes && Access.findChanged(Old.Range).contains(
-                                      Old.findChanged(Old.Range))
-              : !Access.Changes && (Access.IsWrite || !Old.IsWrite);
-      if (IsCovered && Access.Task->After.contains(Old.Task->Stamp)) {
-        Place = remove(Place);
-        continue;
-      }
-      if (Old.Range == Access.Range && Old.IsWrite == Access.IsWrite)
-        Oldest = NumAlike++ ? Oldest : Place;
+    RecordTy &Old = Place->second;
+    if (!isRepeatOf(Access, Old)) {
+      ++Place;
+      continue;
+    }
+    if (!supersedes(Access, Old)) {
+      if (Old.Range == Access.Range && Old.IsWrite == Access.IsWrite &&
+          (!NumAlike++ || Old.Number < Oldest->Number))
+        Oldest = &Old;
+    } else if (!Spare && Place->first == Access.Range.Begin) {
+      Spare = &Old;
+    } else {
+      Place = remove(Place);
+      continue;
     }
     ++Place;
   }
-  if (NumAlike >= MaxAlike)
-    remove(Oldest);
-  if (Records.size() < MaxRecords)
-    return;
+  return Spare || NumAlike < MaxAlike ? Spare : Oldest;
+}
+
+void OutstandingTy::dropOldest() {
   Findings.noteGap(
       "more than 4096 accesses were outstanding, and the oldest were dropped");
   for (auto Place = Records.begin(); Place != Records.end();)
@@ -106,24 +120,54 @@ void OutstandingTy::makeRoomFor(const AccessTy &Access) {
                 : std::next(Place);
 }
 
-void OutstandingTy::add(AccessTy Access) {
-  if (Access.Task->Stamp.isOver())
+OutstandingTy::HintTy &OutstandingTy::getHint(const AccessTy &Access) {
+  const uint64_t Key =
+      scramble(reinterpret_cast<uintptr_t>(Access.Place.Stack)) +
+      Access.Range.Begin + Access.IsSeen;
+  return Hints[scramble(Key) >> (64 - HintBits)];
+}
+
+RecordTy &OutstandingTy::place(AccessTy &&Access) {
+  RecordTy *Record = makeRoomFor(Access);
+  if (Record) {
+    stopWatching(*Record);
+    Record->renew(std::move(Access));
+  } else {
+    if (Records.size() >= MaxRecords)
+      dropOldest();
+    const uintptr_t Begin = Access.Range.Begin;
+    Record = &Records.emplace(Begin, std::move(Access))->second;
+    ++Generation;
+  }
+  LongestSize = std::max(LongestSize, Record->Range.size());
+  Record->Number = ++LastNumber;
+  if (Record->IsOnHost)
+    startWatching(*Record);
+  return *Record;
+}
+
+void OutstandingTy::add(AccessTy &&Access) {
+  const TaskTy &Task = *Access.Task;
+  if (Task.Stamp.isOver())
     return;
-  makeRoomFor(Access);
-  Authors.add(Access.Task->Stamp);
+  if (Task.Id != FollowerOfAll)
+    FollowerOfAll = 0;
+  Authors.add(Task.Stamp);
   if (Authors.getStamps().size() > 2 * TaskGraphTy::MaxChains)
     Authors.dropWhatIsOver();
-  LongestSize = std::max(LongestSize, Access.Range.size());
-  const uintptr_t Begin = Access.Range.Begin;
-  RecordTy &Record = Records.emplace(Begin, std::move(Access))->second;
-  Record.Number = ++LastNumber;
-  if (Record.IsOnHost)
-    startWatching(Record);
+  HintTy &Hint = getHint(Access);
+  if (Hint.Generation == Generation && !Access.IsOnHost &&
+      Hint.Record->Range == Access.Range && isRepeatOf(Access, *Hint.Record) &&
+      supersedes(Access, *Hint.Record)) {
+    Hint.Record->renew(std::move(Access));
+    Hint.Record->Number = ++LastNumber;
+    return;
+  }
+  Hint.Record = &place(std::move(Access));
+  Hint.Generation = Generation;
 }
 
 size_t OutstandingTy::hashUnordered(RangeTy Range, const TaskTy &Task) {
-  if (followsAll(Task))
-    return 0;
   SmallVector<const void *> Places;
   forEachOverlap(Range, [&](const RecordTy &Record) {
     if (!Task.isOrderedAfter(*Record.Task) &&

@@ -20,6 +20,12 @@ namespace llvm::omp::target::force_sync {
 
 struct RecordTy : AccessTy {
   explicit RecordTy(AccessTy &&Access) : AccessTy(std::move(Access)) {}
+  /// It must not be watched.
+  void renew(AccessTy &&Access) {
+    AccessTy::operator=(std::move(Access));
+    NumSuspensions = 0;
+    IsHandedOver = false;
+  }
 
   /// Rises with each record.
   uint64_t Number = 0;
@@ -55,9 +61,20 @@ public:
   bool isEmpty() const { return Records.empty(); }
   bool overlaps(RangeTy Range);
 
+  /// So it is at each step of a time loop, which then needs no search. With
+  /// many chains this says no at once.
+  bool followsAll(const TaskTy &Task) {
+    if (Task.Id != FollowerOfAll)
+      noteIfFollowsAll(Task);
+    return Task.Id == FollowerOfAll;
+  }
+
   /// Reports each conflict of \p Access.
-  void check(const AccessTy &Access);
-  void add(AccessTy Access);
+  void check(const AccessTy &Access) {
+    if (!Access.Task || !followsAll(*Access.Task))
+      reportConflicts(Access);
+  }
+  void add(AccessTy &&Access);
   /// Returns whether the access was harmless.
   bool checkCaught(const CaughtAccessTy &Caught, const TaskRefTy &Task,
                    CallStackTy &Stack);
@@ -90,14 +107,19 @@ public:
   /// The program is about to set a signal's handler, or to end.
   void standBack();
   bool hasWatched() const { return !Watched.empty(); }
+  /// Otherwise there is nothing to suspend, resume or watch. It needs no lock.
+  bool isWatching() const { return IsWatching; }
 
 private:
   using RecordsTy = std::multimap<uintptr_t, RecordTy>;
 
   void forEachOverlap(RangeTy Range, function_ref<void(RecordTy &)> Visit);
   RecordsTy::iterator remove(RecordsTy::iterator Place);
-  bool followsAll(const TaskTy &Task) const;
-  void makeRoomFor(const AccessTy &Access);
+  void noteIfFollowsAll(const TaskTy &Task);
+  void reportConflicts(const AccessTy &Access);
+  RecordTy &place(AccessTy &&Access);
+  RecordTy *makeRoomFor(const AccessTy &Access);
+  void dropOldest();
   void startWatching(RecordTy &Record);
   void stopWatching(RecordTy &Record);
   void suspend(RecordTy &Record, SuspensionTy &Suspended);
@@ -111,11 +133,25 @@ private:
   RecordsTy Records;
   /// Holds the task of each record.
   ClockTy Authors;
+  /// The Id of a task that is known to be after all of those, or zero.
+  uint64_t FollowerOfAll = 0;
   size_t LongestSize = 0;
   uint64_t LastNumber = 0;
 
+  /// Where an access like this one went last time. It holds until a record
+  /// comes or goes, so the steps of a loop search for nothing.
+  struct HintTy {
+    RecordTy *Record = nullptr;
+    uint64_t Generation = 0;
+  };
+  HintTy &getHint(const AccessTy &Access);
+  static constexpr unsigned HintBits = 10;
+  HintTy Hints[1 << HintBits];
+  uint64_t Generation = 1;
+
   /// The oldest first.
   std::vector<RecordTy *> Watched;
+  std::atomic<bool> IsWatching{false};
   bool IsPlanStale = false, HasWatchpoints = true;
 };
 

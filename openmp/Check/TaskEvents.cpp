@@ -31,10 +31,6 @@ void announceDependences(ArrayRef<DependenceTy> Dependences) {
 }
 void forgetDependences() { Announced = {}; }
 
-static bool isHeard() {
-  return ActiveChecker && !CheckThreadTy::get().isInRuntime();
-}
-
 template <typename Ty> static void *keep(const IntrusiveRefCntPtr<Ty> &Object) {
   Object->Retain();
   return Object.get();
@@ -64,7 +60,7 @@ namespace {
 struct ImplicitTy {
   TaskRefTy Task;
   TaskTy *OuterTask;
-  bool WasInKernel;
+  unsigned OuterKernelDepth;
   ImplicitTy *Outer;
 };
 } // namespace
@@ -75,13 +71,21 @@ static void onImplicitTask(int Endpoint, DataTy *Region, DataTy *Data, unsigned,
   if (!ActiveChecker)
     return;
   CheckThreadTy &Thread = CheckThreadTy::get();
+  void *Team = Endpoint == ompt::Begin && Region ? Region->Pointer : nullptr;
+  if (Team == &OfKernel) {
+    ++Thread.KernelDepth;
+    Data->Pointer = nullptr;
+    return;
+  }
+  if (Endpoint != ompt::Begin && Thread.KernelDepth) {
+    --Thread.KernelDepth;
+    return;
+  }
   ++Thread.Depth;
   if (Endpoint == ompt::Begin) {
-    Implicit =
-        new ImplicitTy{nullptr, Thread.Task, Thread.IsInKernel, Implicit};
-    void *Team = Region ? Region->Pointer : nullptr;
-    Thread.IsInKernel = Team == &OfKernel;
-    if (Team && !Thread.IsInKernel) {
+    Implicit = new ImplicitTy{nullptr, Thread.Task,
+                              std::exchange(Thread.KernelDepth, 0), Implicit};
+    if (Team) {
       --Thread.Depth;
       ActiveChecker->updateGraph([&](TaskGraphTy &Graph, TaskTy &) {
         Implicit->Task = Graph.createImplicit(*static_cast<TeamTy *>(Team));
@@ -91,7 +95,7 @@ static void onImplicitTask(int Endpoint, DataTy *Region, DataTy *Data, unsigned,
     Data->Pointer = Thread.Task = Implicit->Task.get();
   } else if (const std::unique_ptr<ImplicitTy> Ended{Implicit}) {
     Thread.Task = Ended->OuterTask;
-    Thread.IsInKernel = Ended->WasInKernel;
+    Thread.KernelDepth = Ended->OuterKernelDepth;
     Implicit = Ended->Outer;
   }
   --Thread.Depth;

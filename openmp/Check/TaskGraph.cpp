@@ -18,9 +18,14 @@ static bool isOnEarlierChain(const StampTy &A, const StampTy &B) {
   return A.Chain->Id < B.Chain->Id;
 }
 
-void ClockTy::add(const StampTy &Stamp) {
-  if (Stamp.isOver())
-    return;
+const StampTy *ClockTy::findChain(const StampTy &Stamp) const {
+  const auto *Place = lower_bound(Stamps, Stamp, isOnEarlierChain);
+  return Place != Stamps.end() && Place->Chain == Stamp.Chain ? Place : nullptr;
+}
+
+void ClockTy::insert(const StampTy &Stamp) {
+  if (Stamps.empty())
+    return Stamps.push_back(Stamp);
   auto *Place = lower_bound(Stamps, Stamp, isOnEarlierChain);
   if (Place != Stamps.end() && Place->Chain == Stamp.Chain)
     Place->Index = std::max(Place->Index, Stamp.Index);
@@ -28,15 +33,12 @@ void ClockTy::add(const StampTy &Stamp) {
     Stamps.insert(Place, Stamp);
 }
 
-void ClockTy::add(const ClockTy &Other) {
-  for (const StampTy &Stamp : Other.Stamps)
-    add(Stamp);
-}
-
-bool ClockTy::contains(const StampTy &Stamp) const {
-  const auto *Place = lower_bound(Stamps, Stamp, isOnEarlierChain);
-  return Place != Stamps.end() && Place->Chain == Stamp.Chain &&
-         Place->Index >= Stamp.Index;
+void ClockTy::assign(const ClockTy &Other) {
+  // A chain that stays costs no atomic operation.
+  if (Stamps.size() == 1 && Other.Stamps.size() == 1 && isLast(Other.Stamps[0]))
+    Stamps[0].Index = Other.Stamps[0].Index;
+  else
+    Stamps = Other.Stamps;
 }
 
 void ClockTy::dropWhatIsOver() {
@@ -62,9 +64,15 @@ IntrusiveRefCntPtr<TeamTy> TaskGraphTy::beginTeam(TaskTy *Parent) {
   return Team;
 }
 
-TaskRefTy TaskGraphTy::createImplicit(TeamTy &Team) {
-  auto Task = makeIntrusiveRefCnt<TaskTy>();
+TaskRefTy TaskGraphTy::makeTask() {
+  // Zeroing it would turn this into calloc, which has no cache of blocks.
+  TaskRefTy Task = new TaskTy;
   Task->Id = ++LastId;
+  return Task;
+}
+
+TaskRefTy TaskGraphTy::createImplicit(TeamTy &Team) {
+  TaskRefTy Task = makeTask();
   Task->Team = &Team;
   Task->Phase = Team.Phases[0];
   if (Team.Parent) {
@@ -103,17 +111,17 @@ static uint8_t getKind(uintptr_t Address, ArrayRef<DependenceTy> Dependences) {
   return IsSet ? Flags : DependenceTy::Out;
 }
 
-ClockTy TaskGraphTy::findPredecessors(TaskTy &Parent,
-                                      ArrayRef<DependenceTy> Dependences) {
-  ClockTy Clock;
+void TaskGraphTy::addPredecessors(ClockTy &Clock,
+                                  const TaskTy::FamilyTy &Family,
+                                  ArrayRef<DependenceTy> Dependences) {
   if (!Dependences.empty())
-    Clock.add(Parent.AllMemory);
+    Clock.add(Family.AllMemory);
   for (const DependenceTy &Dependence : Dependences) {
     if (isAllMemory(Dependence)) {
-      for (const auto &[Address, Use] : Parent.Uses)
+      for (const auto &[Address, Use] : Family.Uses)
         Clock.add(Use.Last);
-    } else if (auto Found = Parent.Uses.find(Dependence.Address);
-               Found != Parent.Uses.end()) {
+    } else if (auto Found = Family.Uses.find(Dependence.Address);
+               Found != Family.Uses.end()) {
       const TaskTy::UseTy &Use = Found->second;
       const bool JoinsSet =
           Use.Kind != DependenceTy::Out &&
@@ -121,7 +129,6 @@ ClockTy TaskGraphTy::findPredecessors(TaskTy &Parent,
       Clock.add(JoinsSet ? Use.Before : Use.Last);
     }
   }
-  return Clock;
 }
 
 void TaskGraphTy::addWithinBounds(ClockTy &Set, const ClockTy &Clock) {
@@ -137,23 +144,27 @@ void TaskGraphTy::addWithinBounds(ClockTy &Set, const ClockTy &Clock) {
 
 void TaskGraphTy::addToUses(TaskTy &Parent, ArrayRef<DependenceTy> Dependences,
                             const ClockTy &Clock) {
+  TaskTy::FamilyTy &Family = *Parent.Family;
   if (any_of(Dependences, isAllMemory)) {
-    Parent.Uses.clear();
-    Parent.AllMemory = Clock;
+    Family.Uses.clear();
+    Family.AllMemory = Clock;
     return;
   }
   for (const DependenceTy &Dependence : Dependences) {
-    TaskTy::UseTy &Use = Parent.Uses[Dependence.Address];
+    TaskTy::UseTy &Use = Family.Uses[Dependence.Address];
     const uint8_t Kind = getKind(Dependence.Address, Dependences);
-    if (Kind == DependenceTy::Out || Kind != Use.Kind)
-      Use = {{},
-             Kind == DependenceTy::Out ? ClockTy() : std::move(Use.Last),
-             Kind};
-    addWithinBounds(Use.Last, Clock);
+    if (Kind != DependenceTy::Out && Kind == Use.Kind) {
+      addWithinBounds(Use.Last, Clock);
+      continue;
+    }
+    if (Kind != DependenceTy::Out)
+      Use.Before.assign(Use.Last);
+    Use.Last.assign(Clock);
+    Use.Kind = Kind;
   }
-  if (Parent.Uses.size() > MaxAddresses) {
-    Parent.Children.dropWhatIsOver();
-    HasForgotten |= !Parent.Children.getStamps().empty();
+  if (Family.Uses.size() > MaxAddresses) {
+    Family.Children.dropWhatIsOver();
+    HasForgotten |= !Family.Children.getStamps().empty();
     waitForChildren(Parent);
   }
 }
@@ -161,16 +172,18 @@ void TaskGraphTy::addToUses(TaskTy &Parent, ArrayRef<DependenceTy> Dependences,
 TaskRefTy TaskGraphTy::createTask(TaskTy &Parent,
                                   ArrayRef<DependenceTy> Dependences,
                                   bool IsTarget) {
-  auto Task = makeIntrusiveRefCnt<TaskTy>();
-  Task->Id = ++LastId;
+  TaskRefTy Task = makeTask();
   Task->ParentId = Parent.Id;
   Task->IsExplicit = true;
   Task->IsFinal = Parent.IsFinal;
-  Task->After = findPredecessors(Parent, Dependences);
+  if (!Parent.Family)
+    Parent.Family = std::make_unique<TaskTy::FamilyTy>();
+  addPredecessors(Task->After, *Parent.Family, Dependences);
   Task->After.add(Parent.After);
   Task->Locks = Parent.Locks;
   for (const DependenceTy &Dependence : Dependences)
-    if (getKind(Dependence.Address, Dependences) == DependenceTy::MutexInOutSet)
+    if (Dependence.Flags == DependenceTy::MutexInOutSet &&
+        getKind(Dependence.Address, Dependences) == DependenceTy::MutexInOutSet)
       Task->Locks.emplace_back(Parent.Id, Dependence.Address);
   Task->Phase = Parent.Phase;
   if (!Parent.Groups.empty())
@@ -192,7 +205,7 @@ TaskRefTy TaskGraphTy::createTask(TaskTy &Parent,
   // The children of a final task are over when it goes on.
   if (Parent.IsFinal)
     Clock.join();
-  addWithinBounds(Parent.Children, Clock);
+  addWithinBounds(Parent.Family->Children, Clock);
   addWithinBounds(Task->Phase->Members, Clock);
   if (!Task->Groups.empty())
     addWithinBounds(Task->Groups.back()->Members, Clock);
@@ -201,8 +214,10 @@ TaskRefTy TaskGraphTy::createTask(TaskTy &Parent,
 }
 
 void TaskGraphTy::waitForChildren(TaskTy &Task) {
-  Task.Children.join();
-  Task.Uses.clear();
+  if (Task.Family) {
+    Task.Family->Children.join();
+    Task.Family->Uses.clear();
+  }
   Task.Phase->Members.dropWhatIsOver();
   if (!Task.Groups.empty())
     Task.Groups.back()->Members.dropWhatIsOver();
@@ -210,12 +225,16 @@ void TaskGraphTy::waitForChildren(TaskTy &Task) {
 
 void TaskGraphTy::waitForDependences(TaskTy &Task,
                                      ArrayRef<DependenceTy> Dependences) {
+  if (!Task.Family)
+    return;
   // libomp makes a wait follow the other members of a mutexinoutset.
   SmallVector<DependenceTy, 8> List(Dependences);
   for (DependenceTy &Dependence : List)
     if (Dependence.Flags & DependenceTy::MutexInOutSet)
       Dependence.Flags = DependenceTy::Out;
-  findPredecessors(Task, List).join();
+  ClockTy Clock;
+  addPredecessors(Clock, *Task.Family, List);
+  Clock.join();
 }
 
 void TaskGraphTy::beginGroup(TaskTy &Task) {

@@ -13,6 +13,7 @@
 #define OMPSYNC_CHECK_TASKGRAPH_H
 
 #include "Core/Libomp.h"
+#include "Support/OnMalloc.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
@@ -43,17 +44,36 @@ struct StampTy {
 /// A set of target tasks, with all that they are ordered after.
 class ClockTy {
 public:
-  void add(const StampTy &Stamp);
-  void add(const ClockTy &Other);
-  bool contains(const StampTy &Stamp) const;
+  void add(const StampTy &Stamp) {
+    if (isLast(Stamp))
+      Stamps.back().Index = std::max(Stamps.back().Index, Stamp.Index);
+    else if (!Stamp.isOver())
+      insert(Stamp);
+  }
+  void add(const ClockTy &Other) {
+    for (const StampTy &Stamp : Other.Stamps)
+      add(Stamp);
+  }
+  bool contains(const StampTy &Stamp) const {
+    const StampTy *Own = isLast(Stamp) ? &Stamps.back() : findChain(Stamp);
+    return Own && Own->Index >= Stamp.Index;
+  }
   ArrayRef<StampTy> getStamps() const { return Stamps; }
   void dropWhatIsOver();
+  void assign(const ClockTy &Other);
 
   /// All of them have been waited for. Only the first \p Count chains, if
   /// given.
   void join(size_t Count = SIZE_MAX);
 
 private:
+  /// Whether it is on the last chain. Most clocks have no other.
+  bool isLast(const StampTy &Stamp) const {
+    return !Stamps.empty() && Stamps.back().Chain == Stamp.Chain;
+  }
+  const StampTy *findChain(const StampTy &Stamp) const;
+  void insert(const StampTy &Stamp);
+
   /// The latest of each chain, in the order of the chains.
   SmallVector<StampTy, 2> Stamps;
 };
@@ -70,7 +90,7 @@ struct TeamTy : ThreadSafeRefCountedBase<TeamTy> {
   IntrusiveRefCntPtr<GroupTy> Phases[2] = {new GroupTy, new GroupTy};
 };
 
-struct TaskTy : ThreadSafeRefCountedBase<TaskTy> {
+struct TaskTy : ThreadSafeRefCountedBase<TaskTy>, OnMallocTy {
   /// What siblings with mutexinoutset on one address hold: the parent and that.
   using LockTy = std::pair<uint64_t, uintptr_t>;
 
@@ -88,14 +108,20 @@ struct TaskTy : ThreadSafeRefCountedBase<TaskTy> {
 private:
   friend class TaskGraphTy;
 
-  /// The last set of children that named an address, and the set before it.
+  /// The last set of children that named an address, and, unless that is an
+  /// out, the set before it.
   struct UseTy {
     ClockTy Last, Before;
     uint8_t Kind = DependenceTy::Out;
   };
 
-  ClockTy Children, AllMemory;
-  DenseMap<uintptr_t, UseTy> Uses;
+  struct FamilyTy {
+    ClockTy Children, AllMemory;
+    DenseMap<uintptr_t, UseTy> Uses;
+  };
+
+  /// Most tasks have no child.
+  std::unique_ptr<FamilyTy> Family;
   SmallVector<IntrusiveRefCntPtr<GroupTy>, 1> Groups;
   IntrusiveRefCntPtr<GroupTy> Phase;
   IntrusiveRefCntPtr<TeamTy> Team;
@@ -127,8 +153,9 @@ public:
   bool hasForgotten() const { return HasForgotten; }
 
 private:
-  static ClockTy findPredecessors(TaskTy &Parent,
-                                  ArrayRef<DependenceTy> Dependences);
+  TaskRefTy makeTask();
+  static void addPredecessors(ClockTy &Clock, const TaskTy::FamilyTy &Family,
+                              ArrayRef<DependenceTy> Dependences);
   void addToUses(TaskTy &Parent, ArrayRef<DependenceTy> Dependences,
                  const ClockTy &Clock);
   void addWithinBounds(ClockTy &Set, const ClockTy &Clock);

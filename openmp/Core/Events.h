@@ -42,6 +42,8 @@ struct MapListTy {
     Attach = 0x4000,
   };
 
+  static bool isBothWays(int64_t Type) { return (Type & To) && (Type & From); }
+
   uint32_t Count = 0;
   void *const *Pointers = nullptr;
   const int64_t *Sizes = nullptr;

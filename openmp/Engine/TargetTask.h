@@ -13,12 +13,14 @@
 
 #include "Engine/Engine.h"
 #include "Force/Predecessors.h"
+#include "Support/OnMalloc.h"
 
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
 
 namespace llvm::omp::target::force_sync {
 
-class TargetTaskTy : public ThreadSafeRefCountedBase<TargetTaskTy> {
+class TargetTaskTy : public ThreadSafeRefCountedBase<TargetTaskTy>,
+                     public OnMallocTy {
 public:
   /// The program is about to allocate a task. The result lives until finish.
   /// With \p NeedsHelper, a kernel is not safe on the calling thread.
