@@ -7,10 +7,18 @@
 enum { N = 4096, Size = N * sizeof(int), NumSteps = 700, LateStep = 600 };
 static int Data[N], Other[N];
 
+/// What was compared in full is then over.
+static void waitBeforeLateStep(int Step) {
+  if (Step == LateStep - 10) {
+#pragma omp taskwait
+  }
+}
+
 CASE(lateUpdate) { // certain race a download uses Data
 #pragma omp target data map(Data)
   {
     for (int Step = 0; Step < NumSteps; ++Step) {
+      waitBeforeLateStep(Step);
 #pragma omp target nowait depend(inout : Data[0]) // FIRST
       Data[9] = Step;
       const int *Named = Fixed ? Data : Other;
@@ -43,6 +51,7 @@ CASE(swappedBuffers) { // certain race a download uses
 #pragma omp target data map(Data, Other)
   {
     for (int Step = 0; Step < NumSteps; ++Step) {
+      waitBeforeLateStep(Step);
 #pragma omp target nowait depend(in : Old[0]) depend(out : New[0]) // FIRST
       New[9] = Old[9] + 1;
       int *Written = New;
