@@ -4,15 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The calls of libc and libomp that a check must hear of, and their
-// redirection. Wrapping them also keeps a system call from meeting a protected
+// The calls of libc that a check must hear of, and the redirection of those and
+// of MPI's. Wrapping them also keeps a system call from meeting a protected
 // page.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Check/Calls.h"
 #include "Check/Checker.h"
-#include "Check/TaskEvents.h"
 #include "Core/CompilerNames.h"
 #include "Support/LoadedObject.h"
 #include "Support/Thread.h"
@@ -159,7 +158,7 @@ template <size_t Index> static void *getWrapper() {
   return getWrapper<Index>(std::make_index_sequence<NumWords>());
 }
 
-static void *OriginalCreateThread, *OriginalSubmitTask, *OriginalWaits[2];
+static void *OriginalCreateThread;
 
 /// A thread that never meets OpenMP gets watchpoints too.
 static void adoptThread() {
@@ -175,32 +174,6 @@ static int createWatchedThread(pthread_t *Thread,
       Thread, Attributes, Routine, Argument);
 }
 
-static int32_t submitHostTask(const void *Ident, int32_t Gtid,
-                              TaskDescriptorTy *Task, int32_t Count,
-                              DependenceTy *List, int32_t NoAliasCount,
-                              DependenceTy *NoAliasList) {
-  announceDependences({List, static_cast<size_t>(Count)});
-  const int32_t Result =
-      reinterpret_cast<decltype(submitHostTask) *>(OriginalSubmitTask)(
-          Ident, Gtid, Task, Count, List, NoAliasCount, NoAliasList);
-  forgetDependences();
-  return Result;
-}
-
-/// The older form lacks the last argument.
-template <int Form>
-static void waitForDependences(const void *Ident, int32_t Gtid, int32_t Count,
-                               DependenceTy *List, int32_t NoAliasCount,
-                               DependenceTy *NoAliasList, int32_t IsNowait) {
-  const SmallVector<DependenceTy, 16> Unchanged(List, List + Count);
-  reinterpret_cast<decltype(LibompTy::WaitForDependences)>(OriginalWaits[Form])(
-      Ident, Gtid, Count, List, NoAliasCount, NoAliasList, IsNowait);
-  if (isHeard())
-    ActiveChecker->endWait([&](TaskTy &Task) {
-      TaskGraphTy::waitForDependences(Task, Unchanged);
-    });
-}
-
 template <size_t... Indices>
 static StringMap<WrapperTy> makeWrappers(std::index_sequence<Indices...>) {
   StringMap<WrapperTy> Wrappers;
@@ -214,9 +187,6 @@ static StringMap<WrapperTy> makeWrappers(std::index_sequence<Indices...>) {
             std::string(getCall(I).Name),
         Functions[I], Originals[I]);
   Add("pthread_create", createWatchedThread, OriginalCreateThread);
-  Add("__kmpc_omp_task_with_deps", submitHostTask, OriginalSubmitTask);
-  Add("__kmpc_omp_taskwait_deps_51", waitForDependences<0>, OriginalWaits[0]);
-  Add("__kmpc_omp_wait_deps", waitForDependences<1>, OriginalWaits[1]);
   return Wrappers;
 }
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The calls of libc, MPI and libomp that a check must hear of.
+// The calls of libc and MPI that a check must hear of.
 //
 //===----------------------------------------------------------------------===//
 

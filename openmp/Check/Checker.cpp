@@ -10,6 +10,7 @@
 
 #include "Check/Checker.h"
 #include "Check/Calls.h"
+#include "Check/DependCalls.h"
 #include "Check/Footprint.h"
 #include "Check/GuardZones.h"
 #include "Check/Leads.h"
@@ -42,6 +43,8 @@ CheckerTy::CheckerTy(const ProcessTy &Process, SiteTableTy &Sites,
   pages::initialize(handleHit);
   watchpoints::initialize(handleHit);
   becomeTool(reinterpret_cast<void *>(Libomp.AllocateTask));
+  HearsDependences =
+      wrapDependCalls(reinterpret_cast<void *>(Libomp.AllocateTask));
   pthread_key_create(&ThreadEnd, [](void *Data) {
     auto &Thread = *static_cast<CheckThreadTy *>(Data);
     if (!ActiveChecker)
@@ -158,6 +161,9 @@ void CheckerTy::libraryLoaded(const void *Description) {
   if (!isTool())
     Census.noteUnchecked("OMPT is off or is another tool's, so the program's "
                          "waits cannot be seen");
+  else if (!HearsDependences)
+    Census.noteUnchecked("libomp's calls could not be redirected, so the "
+                         "program's depend clauses cannot be seen");
   constexpr size_t MaxGlobals = 64;
   SiteTableTy::CacheTy Cache;
   std::lock_guard Lock(State.Mutex);
@@ -190,8 +196,9 @@ void *CheckerTy::taskSubmitted(ThreadTy &Row, SiteTy &Site,
                                ArrayRef<DependenceTy> Dependences,
                                const void *Descriptor) {
   const EntryTy Entry(*this);
-  forgetDependences();
-  if (Entry.Thread.KernelDepth || !isTool())
+  // They are not those of a host task that runs meanwhile.
+  (void)takeDependences();
+  if (Entry.Thread.KernelDepth || !isTool() || !HearsDependences)
     return nullptr;
   Entry.Thread.Row = &Row;
   wrapCalls();

@@ -125,6 +125,7 @@ private:
   CheckStateTy State;
   CensusWriterTy &Census;
   pthread_key_t ThreadEnd;
+  bool HearsDependences = false;
 
   struct SiteTasksTy {
     uint64_t Count = 0;

@@ -10,6 +10,7 @@
 
 #include "Check/TaskEvents.h"
 #include "Check/Checker.h"
+#include "Check/DependCalls.h"
 #include "Formats/OMPT.h"
 #include "Formats/RuntimeChoice.h"
 
@@ -23,13 +24,6 @@ using ompt::DataTy;
 
 /// The data of a region or a task that a kernel on the host device has started.
 static char OfKernel;
-
-static thread_local ArrayRef<DependenceTy> Announced;
-
-void announceDependences(ArrayRef<DependenceTy> Dependences) {
-  Announced = Dependences;
-}
-void forgetDependences() { Announced = {}; }
 
 template <typename Ty> static void *keep(const IntrusiveRefCntPtr<Ty> &Object) {
   Object->Retain();
@@ -106,8 +100,8 @@ static void onTaskCreate(DataTy *, const void *, DataTy *Data, int Flags, int,
   if (!(Flags & ompt::ExplicitTask) || !isHeard())
     return;
   ActiveChecker->updateGraph([&](TaskGraphTy &Graph, TaskTy &Parent) {
-    const TaskRefTy Task = Graph.createTask(
-        Parent, std::exchange(Announced, {}), /*IsTarget=*/false);
+    const TaskRefTy Task =
+        Graph.createTask(Parent, takeDependences(), /*IsTarget=*/false);
     Task->IsFinal |= (Flags & ompt::FinalTask) != 0;
     Data->Pointer = keep(Task);
   });

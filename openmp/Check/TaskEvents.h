@@ -11,10 +11,6 @@
 #ifndef OMPSYNC_CHECK_TASKEVENTS_H
 #define OMPSYNC_CHECK_TASKEVENTS_H
 
-#include "Core/Libomp.h"
-
-#include "llvm/ADT/ArrayRef.h"
-
 namespace llvm::omp::target::force_sync {
 
 /// To be called before the libomp that holds \p Function starts, if that can
@@ -23,11 +19,6 @@ void becomeTool(const void *Function);
 
 /// Whether that has worked. libomp must have started.
 bool isTool();
-
-/// The next task that this thread creates has these, until they are forgotten.
-/// OMPT would tell, but its callback writes out of bounds in libomp 19.
-void announceDependences(ArrayRef<DependenceTy> Dependences);
-void forgetDependences();
 
 } // namespace llvm::omp::target::force_sync
 

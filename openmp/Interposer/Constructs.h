@@ -12,7 +12,7 @@
 #define OMPSYNC_INTERPOSER_CONSTRUCTS_H
 
 #include "Engine/Engine.h"
-#include "Interposer/Redirect.h"
+#include "Support/Redirect.h"
 
 namespace llvm::omp::target::force_sync {
 

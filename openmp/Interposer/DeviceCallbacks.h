@@ -11,7 +11,7 @@
 #ifndef OMPSYNC_INTERPOSER_DEVICECALLBACKS_H
 #define OMPSYNC_INTERPOSER_DEVICECALLBACKS_H
 
-#include "Interposer/Redirect.h"
+#include "Support/Redirect.h"
 
 namespace llvm::omp::target::force_sync {
 

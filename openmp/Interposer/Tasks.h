@@ -12,7 +12,7 @@
 #define OMPSYNC_INTERPOSER_TASKS_H
 
 #include "Core/Libomp.h"
-#include "Interposer/Redirect.h"
+#include "Support/Redirect.h"
 
 namespace llvm::omp::target::force_sync {
 

@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Interposer/Redirect.h"
+#include "Support/Redirect.h"
 
 #include <dlfcn.h>
 

@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef OMPSYNC_INTERPOSER_REDIRECT_H
-#define OMPSYNC_INTERPOSER_REDIRECT_H
+#ifndef OMPSYNC_SUPPORT_REDIRECT_H
+#define OMPSYNC_SUPPORT_REDIRECT_H
 
 #include "Support/LoadedObject.h"
 
@@ -52,4 +52,4 @@ private:
 
 } // namespace llvm::omp::target::force_sync
 
-#endif // OMPSYNC_INTERPOSER_REDIRECT_H
+#endif // OMPSYNC_SUPPORT_REDIRECT_H
