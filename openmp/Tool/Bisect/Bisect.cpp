@@ -150,7 +150,8 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   if (Finding.Verdict == VerdictTy::FailsSynchronized && isMPIRank() &&
       Trials.getFailedRuns().size() + 1 == Trials.getNumRuns())
     return createStringError(
-        "each run but the first has failed, and MPI starts only once in a "
+        "each run but the first has failed, as it would if the program uses "
+        "MPI, which starts only once in a "
         "rank. Put the search outside the launcher, as in `omp-sync bisect -- "
         "srun ./app`");
   return GetResult();

@@ -23,8 +23,9 @@ bool mayReachOtherNodes(const WordsTy &Command) {
     return true;
   return any_of(Command, [](StringRef Word) {
     // Debian has such names as mpirun.mpich.
-    return is_contained({"srun", "mpirun", "mpiexec", "aprun", "jsrun", "flux"},
-                        sys::path::stem(Word));
+    return is_contained({"mpirun", "mpiexec"}, sys::path::stem(Word)) ||
+           is_contained({"srun", "aprun", "jsrun", "flux"},
+                        sys::path::filename(Word));
   });
 }
 

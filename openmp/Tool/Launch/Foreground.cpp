@@ -122,20 +122,26 @@ static Expected<int> supervise(const WordsTy &Command,
   return Status;
 }
 
+static Error makeCensusFolder(const WordsTy &Command,
+                              SmallVectorImpl<char> &Folder) {
+  // The current folder is the one that all nodes are likely to share.
+  if (mayReachOtherNodes(Command) &&
+      !sys::fs::createUniqueDirectory(makeAbsolute(".omp-sync"), Folder))
+    return Error::success();
+  if (std::error_code Failure =
+          sys::fs::createUniqueDirectory("omp-sync", Folder))
+    return createStringError(
+        "cannot make a temporary folder: " + Failure.message() +
+        "; set TMPDIR to one that can be written");
+  return Error::success();
+}
+
 Expected<ForegroundRunTy> runInForeground(const WordsTy &Command,
                                           const SettingsTy &Settings,
                                           bool NeedsStdout) {
   SmallString<128> Folder;
-  // The current folder is the one that all nodes are likely to share.
-  const bool IsShared =
-      mayReachOtherNodes(Command) &&
-      !sys::fs::createUniqueDirectory(makeAbsolute(".omp-sync"), Folder);
-  if (std::error_code Failure =
-          IsShared ? std::error_code()
-                   : sys::fs::createUniqueDirectory("omp-sync", Folder))
-    return createStringError(
-        "cannot make a temporary folder: " + Failure.message() +
-        "; set TMPDIR to one that can be written");
+  if (Error Err = makeCensusFolder(Command, Folder))
+    return std::move(Err);
   auto Remove = [&] { (void)sys::fs::remove_directories(Folder); };
   const auto RemoveAtEnd = rt::atScopeExit(Remove);
   Expected<SettingsTy> All = getModeSettings(makeAbsolute(Folder));
