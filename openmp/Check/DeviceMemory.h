@@ -35,6 +35,10 @@ struct BufferTy {
   /// Device addresses that were uploaded into it.
   SmallVector<uintptr_t, 2> Pointees;
 
+  /// The kernels and copies that may be writing it now, and all that have.
+  unsigned NumWriters = 0;
+  uint64_t NumWrites = 0;
+
   /// The rest is its history, for leads and for the report of a fault.
   PlaceTy LastWrite, LastCopy, LastKernel;
   bool IsPoisoned = false, IsHostGone = false;
@@ -47,6 +51,8 @@ struct BufferTy {
   std::optional<uint64_t> HostHash;
   OwnerTy Owner;
 
+  uint64_t beginWrite() { return ++NumWriters, ++NumWrites; }
+  void endWrite() { --NumWriters; }
   uintptr_t toDevice(uintptr_t HostAddress) const {
     return Range.Begin + (HostAddress - Host.Begin);
   }

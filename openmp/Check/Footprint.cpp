@@ -205,9 +205,12 @@ void FootprintTy::beginCopy(const OperationEventTy &Step) {
 
   constexpr size_t MaxPointees = 64;
   char Bytes[MaxArgumentSize];
-  if (const BufferRefTy Buffer = Copy.Action == ActionTy::Upload
-                                     ? State.Memory.find(Copy.To.Begin)
-                                     : nullptr) {
+  Copy.Source = State.Memory.find(Copy.From.Begin);
+  Copy.Target = State.Memory.find(Copy.To.Begin);
+  if (Copy.Target)
+    Copy.Target->beginWrite();
+  if (BufferTy *Buffer =
+          Copy.Action == ActionTy::Upload ? Copy.Target.get() : nullptr) {
     if (Copy.To.contains(Buffer->Range) ||
         Buffer->Pointees.size() > MaxPointees)
       Buffer->Pointees.clear();
@@ -248,8 +251,13 @@ void FootprintTy::noteTransfer(const CopyTy &Copy, BufferTy &Buffer) {
 }
 
 void FootprintTy::settleCopy(CopyTy &Copy) {
-  const BufferRefTy Source = State.Memory.find(Copy.From.Begin),
-                    Target = State.Memory.find(Copy.To.Begin);
+  if (Copy.Target)
+    Copy.Target->endWrite();
+  // A global's copy may have been found only since.
+  const BufferRefTy Source = Copy.Source ? Copy.Source
+                                         : State.Memory.find(Copy.From.Begin),
+                    Target = Copy.Target ? Copy.Target
+                                         : State.Memory.find(Copy.To.Begin);
   if (Target)
     Target->LastWrite = {Place.Site, Place.Stack};
   if (Source)
@@ -277,17 +285,31 @@ void FootprintTy::settleCopy(CopyTy &Copy) {
   Read.IsByCount = Write.IsByCount =
       Construct.Kind == ConstructKindTy::ExitData &&
       !(Copy.Type & MapListTy::Always);
-  if (Copy.Before)
-    Write.Changes = makeIntrusiveRefCnt<ChangeMapTy>(
-        Copy.To.Begin, Copy.Before.getBytes(), Copy.To.getPointer());
-  else
-    Write.IsSeen = !IsDownload || !Write.IsRoundTrip;
-  Copy.Before = {};
-  for (const AccessTy *Access : {&Read, &Write})
-    if (!Access->IsOnHost || Copy.IsUsersMemory)
+  Write.IsSeen = Copy.Before || !IsDownload || !Write.IsRoundTrip;
+  for (auto [Access, Buffer] :
+       {std::pair(&Read, Source.get()), {&Write, Target.get()}})
+    if (!Access->IsOnHost && !(Buffer && Buffer->IsReleased))
       note(AccessTy(*Access));
-  if (Write.IsByCount && Copy.IsUsersMemory)
-    State.Outstanding.bequeath(Read, Write);
+  if (Copy.IsUsersMemory)
+    HostSides.push_back({IsDownload ? Write : Read, std::move(Copy.Before),
+                         Write.IsByCount
+                             ? State.Outstanding.bequeath(Read, Write)
+                             : std::nullopt});
+}
+
+/// This waits for the construct's end, since the runtime puts the host's own
+/// pointers back into a struct some time after its download.
+void FootprintTy::settleHostSide(HostSideTy &Side) {
+  const RangeTy Range = Side.Access.Range;
+  if (Side.Before)
+    Side.Access.Changes = makeIntrusiveRefCnt<ChangeMapTy>(
+        Range.Begin, Side.Before.getBytes(), Range.getPointer());
+  Side.Before = {};
+  note(AccessTy(Side.Access));
+  if (Side.Heir) {
+    Side.Heir->Changes = Side.Access.Changes;
+    State.Outstanding.add(std::move(*Side.Heir));
+  }
 }
 
 void FootprintTy::settle() {
@@ -341,9 +363,11 @@ void FootprintTy::finish() {
     findGlobals(Construct.Operation.Device, Lock);
   }
   settle();
-  if (!State.Outstanding.isWatching())
+  if (HostSides.empty() && !State.Outstanding.isWatching())
     return;
   std::lock_guard Lock(State.Mutex);
+  for (HostSideTy &Side : HostSides)
+    settleHostSide(Side);
   State.Outstanding.resume(Suspended);
   State.Outstanding.watch();
 }

@@ -45,6 +45,9 @@ public:
     /// What is compared after the kernel: all of Range, a few bytes, or none.
     RangeTy Compared;
     SnapshotTy Before;
+    /// Which of the buffer's writes this is; zero if another thread's was under
+    /// way.
+    uint64_t Turn = 0;
   };
   ArrayRef<ReachTy> getReach() const { return Reach; }
   bool isUploading(const BufferTy &Buffer) const;
@@ -63,6 +66,15 @@ private:
     bool IsUsersMemory;
     /// The host's bytes, for a download.
     SnapshotTy Before;
+    BufferRefTy Source = nullptr, Target = nullptr;
+  };
+
+  /// The host's side of a copy.
+  struct HostSideTy {
+    AccessTy Access;
+    SnapshotTy Before;
+    /// The kernel that would have done this download instead, if any.
+    std::optional<AccessTy> Heir;
   };
 
   AccessTy makeAccess(RangeTy Range, ActionTy Action, bool IsWrite,
@@ -77,6 +89,7 @@ private:
   void releaseBuffer(const OperationEventTy &Step);
   void beginCopy(const OperationEventTy &Step);
   void settleCopy(CopyTy &Copy);
+  void settleHostSide(HostSideTy &Side);
   void noteTransfer(const CopyTy &Copy, BufferTy &Buffer);
 
   // In KernelFootprint.cpp.
@@ -107,6 +120,7 @@ private:
 
   /// Few are inline, so that all of this is one of malloc's small blocks.
   SmallVector<CopyTy, 1> Copies;
+  SmallVector<HostSideTy, 0> HostSides;
   SmallVector<ReachTy, 4> Reach;
   SmallVector<const BufferTy *, 4> Fresh;
   OutstandingTy::SuspensionTy Suspended;

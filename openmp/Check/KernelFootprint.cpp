@@ -210,6 +210,14 @@ void FootprintTy::beginKernel(int Device) {
   findGlobals(Device, Lock);
   findReach(Device, Lock);
   chooseWhatToCompare();
+  for (ReachTy &Reached : Reach) {
+    const bool IsAlone =
+        Reached.Buffer->NumWriters == count_if(Copies, [&](const CopyTy &Own) {
+          return Own.Target == Reached.Buffer;
+        });
+    const uint64_t Turn = Reached.Buffer->beginWrite();
+    Reached.Turn = IsAlone ? Turn : 0;
+  }
   // Otherwise only a few bytes are read, and in place.
   if (IsSampled)
     Lock.unlock();
@@ -245,7 +253,8 @@ void FootprintTy::noteKernel(const ReachTy &Reached, ChangesTy Changes,
     AccessTy Access =
         makeAccess(Range, ActionTy::Kernel, IsWrite, Reached.Variable);
     Access.IsRoundTrip = Reached.IsRoundTrip;
-    Access.IsSeen = Seen != nullptr;
+    // Otherwise the changes may be another thread's.
+    Access.IsSeen = Seen && Reached.Turn == Reached.Buffer->NumWrites;
     Access.IsProbe = Seen && Reached.Compared.size() < Range.size();
     Access.Changes = std::move(Seen);
     note(std::move(Access));
@@ -273,6 +282,10 @@ void FootprintTy::settleKernel() {
 
     if (!Lock)
       Lock.lock();
+    Buffer.endWrite();
+    // Another thread has ended the mapping, and the memory may be in new use.
+    if (Buffer.IsReleased)
+      continue;
     const bool IsAnotherKernel =
         Buffer.MayHaveUnseenOverrun && Buffer.LastKernel.Site != Place.Site;
     Buffer.HasSeveralKernels = Buffer.MayHaveUnseenOverrun &&

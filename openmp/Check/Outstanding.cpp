@@ -123,7 +123,7 @@ void OutstandingTy::dropOldest() {
 OutstandingTy::HintTy &OutstandingTy::getHint(const AccessTy &Access) {
   const uint64_t Key =
       scramble(reinterpret_cast<uintptr_t>(Access.Place.Stack)) +
-      Access.Range.Begin + Access.IsSeen;
+      Access.Range.Begin + (Access.Changes != nullptr);
   return Hints[scramble(Key) >> (64 - HintBits)];
 }
 
@@ -180,7 +180,8 @@ size_t OutstandingTy::hashUnordered(RangeTy Range, const TaskTy &Task) {
   return Hash;
 }
 
-void OutstandingTy::bequeath(const AccessTy &Read, AccessTy Write) {
+std::optional<AccessTy> OutstandingTy::bequeath(const AccessTy &Read,
+                                                AccessTy Write) {
   const RecordTy *Heir = nullptr;
   forEachOverlap(Read.Range, [&](const RecordTy &Record) {
     if (Record.IsRoundTrip && Record.IsSeen &&
@@ -189,14 +190,14 @@ void OutstandingTy::bequeath(const AccessTy &Read, AccessTy Write) {
       Heir = &Record;
   });
   if (!Heir)
-    return;
+    return std::nullopt;
   Write.Task = Heir->Task;
   Write.Place = Heir->Place;
   Write.Occurrence = Heir->Occurrence;
   Write.IsByCount = false;
   Write.IsRoundTrip = true;
   Write.Owner = {};
-  add(std::move(Write));
+  return Write;
 }
 
 void OutstandingTy::forget(RangeTy Range) {

@@ -84,7 +84,8 @@ public:
 
   /// A mapping has ended in this download. A kernel that maps the data to and
   /// from would have kept it alive, and done the download itself.
-  void bequeath(const AccessTy &Read, AccessTy Write);
+  /// Returns \p Write as such a kernel's, if one is outstanding.
+  std::optional<AccessTy> bequeath(const AccessTy &Read, AccessTy Write);
 
   /// The memory is freed.
   void forget(RangeTy Range);

@@ -240,3 +240,17 @@ CASE(forkAndCompute) { // correct
   Small[0] = 1;
 #pragma omp taskwait
 }
+
+struct VectorTy {
+  int Count, *Values;
+};
+#pragma omp declare mapper(struct VectorTy V) map(V, V.Values[0 : Few])
+
+// The runtime puts the host's pointer back after it has downloaded the struct.
+CASE(deepCopy) { // correct
+  struct VectorTy Vector = {0, Small};
+#pragma omp target nowait map(Vector)
+  Vector.Values[Vector.Count++] = 1;
+#pragma omp taskwait
+  REQUIRE(Vector.Values == Small && Vector.Count == 1 && Small[0] == 1);
+}

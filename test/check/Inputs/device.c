@@ -1,6 +1,8 @@
 // Faults on the device's side. Those named *Mapped need the patched runtime.
 #include "cases.h"
 
+#include <unistd.h>
+
 enum { N = 512, Size = N * sizeof(int) };
 static int Data[2 * N], Other[N];
 
@@ -140,4 +142,20 @@ CASE(shallowStruct) { // possible host-pointer
   } Vector = {Fixed ? NULL : Other};
 #pragma omp target map(to : Vector) map(from : Data[0 : 1]) // FIRST
   Data[0] = Vector.Values != NULL;
+}
+
+// Each thread's kernel changes the buffer while the other's is being compared.
+CASE(threadsShareABuffer) { // correct
+#pragma omp target data map(Data)
+#pragma omp parallel num_threads(4)
+  for (int Step = 1; Step <= 50; ++Step) {
+    const int Own = omp_get_thread_num() * 8;
+#pragma omp target nowait
+    for (int Spin = 0; Spin < 100000; ++Spin)
+      *(volatile int *)&Data[Own] = Step;
+    usleep(100);
+#pragma omp taskwait
+#pragma omp target update from(Data[Own : 8])
+    REQUIRE(Data[Own] == Step);
+  }
 }
