@@ -48,7 +48,8 @@ struct AccessTy {
   /// Its kernel maps these bytes to and from. Unordered kernels do that with a
   /// table or a total, and the mapping's count keeps them right.
   bool IsRoundTrip = false;
-  /// A release or a copy that happens only as a mapping's count reaches zero.
+  /// A release or a copy that happens only as a mapping's count leaves or
+  /// reaches zero.
   bool IsByCount = false;
   /// Only a few of its bytes were compared.
   bool IsProbe = false;

@@ -275,8 +275,10 @@ void CheckerTy::constructBegan(ThreadTy &Row, ConstructEventTy &Construct) {
   }
   auto Author = std::unique_ptr<AuthorTy>(new AuthorTy);
   Author->Stack = State.Stacks.capture(Construct.Operation.Site);
-  std::lock_guard Lock(State.Mutex);
-  Author->Task = &getTask(Thread);
+  {
+    std::lock_guard Lock(State.Mutex);
+    Author->Task = &getTask(Thread);
+  }
   Construct.Inspection =
       new FootprintTy(State, Row, Construct, std::move(Author));
 }

@@ -39,6 +39,11 @@ struct BufferTy {
   unsigned NumWriters = 0;
   uint64_t NumWrites = 0;
 
+  /// Whether a second data construct has taken a count of it.
+  bool IsShared = false;
+  /// The tasks that have given a count back, and all that they follow.
+  ClockTy Leavers;
+
   /// The rest is its history, for leads and for the report of a fault.
   PlaceTy LastWrite, LastCopy, LastKernel;
   bool IsPoisoned = false, IsHostGone = false;

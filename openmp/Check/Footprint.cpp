@@ -18,7 +18,10 @@ FootprintTy::FootprintTy(CheckStateTy &State, ThreadTy &Thread,
                          const ConstructEventTy &Construct,
                          const AuthorTy &Author)
     : State(State), Thread(Thread), Construct(Construct), Author(Author),
-      Place{Construct.Operation.Site, Author.Stack->Stack} {}
+      Place{Construct.Operation.Site, Author.Stack->Stack} {
+  if (Construct.Kind == ConstructKindTy::ExitData)
+    beginExit();
+}
 
 FootprintTy::FootprintTy(CheckStateTy &State, ThreadTy &Thread,
                          const ConstructEventTy &Construct,
@@ -49,8 +52,9 @@ AccessTy FootprintTy::makeHostAccess(RangeTy Range, ActionTy Action,
   return Access;
 }
 
-void FootprintTy::note(AccessTy &&Access) {
-  State.Outstanding.check(Access);
+void FootprintTy::note(AccessTy &&Access, const BufferTy *Mapping) {
+  State.Outstanding.check(
+      Access, Mapping && Access.IsByCount ? &Mapping->Leavers : nullptr);
   if (Author.Occurrence)
     State.Outstanding.add(std::move(Access));
 }
@@ -149,7 +153,10 @@ void FootprintTy::releaseBuffer(const OperationEventTy &Step) {
   const int Item = Construct.Maps.findItem(Buffer->Host.getPointer(), 0);
   Access.IsByCount =
       Item >= 0 && !(Construct.Maps.Types[Item] & MapListTy::Delete);
-  State.Outstanding.check(Access);
+  // A kernel's construct gives back only the count that it took.
+  if (Construct.Kind != ConstructKindTy::Kernel)
+    State.Outstanding.check(Access,
+                            Access.IsByCount ? &Buffer->Leavers : nullptr);
   State.Outstanding.forget(Buffer->Range);
   State.Memory.release(Buffer, Place);
   guards::giveBack(Buffer->Padding);
@@ -286,15 +293,22 @@ void FootprintTy::settleCopy(CopyTy &Copy) {
       Construct.Kind == ConstructKindTy::ExitData &&
       !(Copy.Type & MapListTy::Always);
   Write.IsSeen = Copy.Before || !IsDownload || !Write.IsRoundTrip;
-  for (auto [Access, Buffer] :
-       {std::pair(&Read, Source.get()), {&Write, Target.get()}})
-    if (!Access->IsOnHost && !(Buffer && Buffer->IsReleased))
-      note(AccessTy(*Access));
   if (Copy.IsUsersMemory)
     HostSides.push_back({IsDownload ? Write : Read, std::move(Copy.Before),
                          Write.IsByCount
                              ? State.Outstanding.bequeath(Read, Write)
-                             : std::nullopt});
+                             : std::nullopt,
+                         Source});
+  // What a kernel's construct copies as it makes or ends a mapping, the count
+  // keeps right.
+  const bool IsOfKernel = Construct.Kind == ConstructKindTy::Kernel;
+  if (!Read.IsOnHost && !(Source && Source->IsReleased) &&
+      !(IsOfKernel && !(Copy.Type & MapListTy::Always)))
+    note(std::move(Read), Source.get());
+  Write.IsByCount = is_contained(Fresh, Target.get());
+  if (!Write.IsOnHost && !(Target && Target->IsReleased) &&
+      !(Write.IsByCount && (IsOfKernel || Target->IsShared)))
+    note(std::move(Write));
 }
 
 /// This waits for the construct's end, since the runtime puts the host's own
@@ -305,7 +319,7 @@ void FootprintTy::settleHostSide(HostSideTy &Side) {
     Side.Access.Changes = makeIntrusiveRefCnt<ChangeMapTy>(
         Range.Begin, Side.Before.getBytes(), Range.getPointer());
   Side.Before = {};
-  note(AccessTy(Side.Access));
+  note(AccessTy(Side.Access), Side.Source.get());
   if (Side.Heir) {
     Side.Heir->Changes = Side.Access.Changes;
     State.Outstanding.add(std::move(*Side.Heir));
@@ -363,6 +377,8 @@ void FootprintTy::finish() {
     findGlobals(Construct.Operation.Device, Lock);
   }
   settle();
+  if (Construct.Kind == ConstructKindTy::EnterData)
+    endEntry();
   if (HostSides.empty() && !State.Outstanding.isWatching())
     return;
   std::lock_guard Lock(State.Mutex);

@@ -75,13 +75,14 @@ private:
     SnapshotTy Before;
     /// The kernel that would have done this download instead, if any.
     std::optional<AccessTy> Heir;
+    BufferRefTy Source;
   };
 
   AccessTy makeAccess(RangeTy Range, ActionTy Action, bool IsWrite,
                       const NameTy *Variable) const;
   AccessTy makeHostAccess(RangeTy Range, ActionTy Action,
                           const NameTy *Variable) const;
-  void note(AccessTy &&Access);
+  void note(AccessTy &&Access, const BufferTy *Mapping = nullptr);
   bool isUsersMemory(RangeTy Host, int Item) const;
   void settle();
 
@@ -91,6 +92,11 @@ private:
   void settleCopy(CopyTy &Copy);
   void settleHostSide(HostSideTy &Side);
   void noteTransfer(const CopyTy &Copy, BufferTy &Buffer);
+
+  // In MappingCounts.cpp.
+  void forEachMapped(function_ref<void(BufferTy &)> Visit) const;
+  void beginExit();
+  void endEntry();
 
   // In KernelFootprint.cpp.
   // Those that are given the lock let it go while they call the runtime.

@@ -49,11 +49,12 @@ void OutstandingTy::noteIfFollowsAll(const TaskTy &Task) {
     FollowerOfAll = Task.Id;
 }
 
-void OutstandingTy::reportConflicts(const AccessTy &Access) {
+void OutstandingTy::reportConflicts(const AccessTy &Access,
+                                    const ClockTy *After) {
   forEachOverlap(Access.Range, [&](RecordTy &Record) {
     if (Record.Task->Stamp.isOver() ||
         (Access.Task && Access.Task->isOrderedAfter(*Record.Task)) ||
-        checkScope(Record))
+        (After && After->contains(Record.Task->Stamp)) || checkScope(Record))
       return;
     report(Record, Access, findConflict(Record, Access));
   });
@@ -200,11 +201,14 @@ std::optional<AccessTy> OutstandingTy::bequeath(const AccessTy &Read,
   return Write;
 }
 
-void OutstandingTy::forget(RangeTy Range) {
+void OutstandingTy::forget(RangeTy Range,
+                           function_ref<bool(const AccessTy &)> Chosen) {
   for (auto Place = Records.lower_bound(Range.Begin -
                                         std::min(Range.Begin, LongestSize));
        Place != Records.end() && Place->first < Range.End;)
-    Place = Place->second.Range & Range ? remove(Place) : std::next(Place);
+    Place = Place->second.Range & Range && (!Chosen || Chosen(Place->second))
+                ? remove(Place)
+                : std::next(Place);
 }
 
 /// Returns whether it was a local, and is gone.

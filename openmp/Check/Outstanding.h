@@ -69,10 +69,10 @@ public:
     return Task.Id == FollowerOfAll;
   }
 
-  /// Reports each conflict of \p Access.
-  void check(const AccessTy &Access) {
+  /// Reports each conflict of \p Access, which also follows \p After if given.
+  void check(const AccessTy &Access, const ClockTy *After = nullptr) {
     if (!Access.Task || !followsAll(*Access.Task))
-      reportConflicts(Access);
+      reportConflicts(Access, After);
   }
   void add(AccessTy &&Access);
   /// Returns whether the access was harmless.
@@ -87,8 +87,8 @@ public:
   /// Returns \p Write as such a kernel's, if one is outstanding.
   std::optional<AccessTy> bequeath(const AccessTy &Read, AccessTy Write);
 
-  /// The memory is freed.
-  void forget(RangeTy Range);
+  /// Drops the records in \p Range, or only those that are \p Chosen.
+  void forget(RangeTy Range, function_ref<bool(const AccessTy &)> Chosen = {});
   /// It goes to a system call or a network card, which take no fault.
   void yieldTo(RangeTy Range, bool IsWrite);
 
@@ -117,7 +117,7 @@ private:
   void forEachOverlap(RangeTy Range, function_ref<void(RecordTy &)> Visit);
   RecordsTy::iterator remove(RecordsTy::iterator Place);
   void noteIfFollowsAll(const TaskTy &Task);
-  void reportConflicts(const AccessTy &Access);
+  void reportConflicts(const AccessTy &Access, const ClockTy *After);
   RecordTy &place(AccessTy &&Access);
   RecordTy *makeRoomFor(const AccessTy &Access);
   void dropOldest();

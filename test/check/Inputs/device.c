@@ -159,3 +159,44 @@ CASE(threadsShareABuffer) { // correct
     REQUIRE(Data[Own] == Step);
   }
 }
+
+// Each of two pipelines holds a count of the one mapping.
+CASE(pipelinesShareAMapping) { // correct
+  for (int Own = 0; Own <= N; Own += N) {
+#pragma omp target enter data nowait map(to : Data) depend(out : Data[Own])
+  }
+  for (int Own = 0; Own <= N; Own += N) {
+    int *Part = Data + Own;
+#pragma omp target nowait depend(inout : Data[Own])
+    Part[1] = 7;
+#pragma omp target exit data nowait map(from : Data) depend(in : Data[Own])
+  }
+#pragma omp taskwait
+  REQUIRE(Data[1] == 7 && Data[N + 1] == 7);
+}
+
+CASE(onePipelineLacksADepend) { // certain race a download uses Data
+  for (int Own = 0; Own <= N; Own += N) {
+#pragma omp target enter data map(to : Data)
+  }
+  for (int Own = 0; Own <= N; Own += N) {
+    int *Part = Data + Own, *P = Own || Fixed ? Part : Other;
+#pragma omp target nowait depend(out : *Part) // FIRST
+    Part[1] = 7;
+#pragma omp target exit data nowait map(from : Data) depend(in : *P) // SECOND
+  }
+#pragma omp taskwait
+}
+
+// One thread's kernel uploads the table, and another's may be the last to leave.
+CASE(threadsShareATable) { // correct
+#pragma omp parallel num_threads(4)
+  for (int Step = 0; Step < 100; ++Step) {
+    int Sum = 0;
+#pragma omp target nowait map(to : Other) map(Sum)
+    for (int Spin = 0; Spin < 100000; ++Spin)
+      Sum += *(volatile int *)Other;
+    usleep(300);
+#pragma omp taskwait
+  }
+}
