@@ -131,6 +131,8 @@ static const WrappedCallTy &getCall(size_t Index) {
 }
 
 LLVM_ATTRIBUTE_NOINLINE static void hear(size_t Index, ArgumentsTy Arguments) {
+  if (TableMutexTy::isAnyHeldByThisThread())
+    return;
   const CheckerTy::EntryTy Entry(*ActiveChecker);
   getCall(Index).Before(getCall(Index), Arguments);
 }

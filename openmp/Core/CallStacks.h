@@ -14,6 +14,7 @@
 #include "Core/SiteTable.h"
 #include "Formats/Findings.h"
 #include "Support/Stack.h"
+#include "Support/TableMutex.h"
 
 #include <map>
 
@@ -59,7 +60,7 @@ public:
 
 private:
   SiteTableTy &Sites;
-  std::mutex Mutex;
+  TableMutexTy Mutex;
   std::map<std::vector<const void *>, CallStackTy> Stacks;
 };
 

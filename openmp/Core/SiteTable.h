@@ -13,13 +13,13 @@
 #define OMPSYNC_CORE_SITETABLE_H
 
 #include "Support/Symbolizer.h"
+#include "Support/TableMutex.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/StringSaver.h"
 
 #include <atomic>
-#include <mutex>
 
 namespace llvm::omp::target::force_sync {
 
@@ -113,9 +113,9 @@ private:
   const StringRef Executable;
   /// It stays, since starting one takes a thousand times as long as asking it.
   SymbolizerTy Symbolizer;
-  std::mutex SymbolizerMutex;
+  TableMutexTy SymbolizerMutex;
   std::atomic<unsigned> Generation{0};
-  std::mutex Mutex;
+  TableMutexTy Mutex;
   StringMap<SiteTy> Sites;
   StringMap<NameTy> Variables, Kernels;
   BumpPtrAllocator Allocator;
