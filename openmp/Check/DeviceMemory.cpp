@@ -16,14 +16,18 @@ void DeviceMemoryTy::add(const BufferRefTy &Buffer) {
   if (const auto Old = Buffers.find(Buffer->Range.Begin); Old != Buffers.end())
     release(BufferRefTy(Old->second), {});
   Buffers[Buffer->Range.Begin] = Buffer;
-  if (Buffer->Host)
-    ByHost.emplace(Buffer->Host.Begin, Buffer.get());
+  if (!Buffer->Host)
+    return;
+  forEachMirrorOf(Buffer->Host, [&](BufferTy &Older) {
+    Older.IsUnmapped |= Older.Device == Buffer->Device;
+  });
+  ByHost.emplace(Buffer->Host.Begin, Buffer.get());
 }
 
 void DeviceMemoryTy::release(const BufferRefTy &Buffer, const PlaceTy &Place) {
   constexpr size_t MaxReleased = 256;
   Buffers.erase(Buffer->Range.Begin);
-  Buffer->IsReleased = true;
+  Buffer->IsReleased = Buffer->IsUnmapped = true;
   for (auto Mirror = ByHost.lower_bound(Buffer->Host.Begin);
        Mirror != ByHost.end() && Mirror->first == Buffer->Host.Begin;)
     Mirror = Mirror->second == Buffer.get() ? ByHost.erase(Mirror)
@@ -122,9 +126,10 @@ RangeTy findDamage(RangeTy Range, const char *Bytes, uint32_t Pattern) {
   if (First == End ||
       (First == Period && !std::memcmp(Bytes, Bytes + Period, End - Period)))
     return {};
-  while (IsWhole(First))
+  // Another thread may have mended it since.
+  while (First < End && IsWhole(First))
     ++First;
-  while (IsWhole(End - 1))
+  while (First < End && IsWhole(End - 1))
     --End;
   return {Range.Begin + First, Range.Begin + End};
 }

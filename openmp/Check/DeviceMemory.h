@@ -17,6 +17,7 @@
 #include "Core/DeviceAccess.h"
 
 #include <deque>
+#include <mutex>
 
 namespace llvm::omp::target::force_sync {
 
@@ -31,7 +32,14 @@ struct BufferTy {
   PaddingTy Padding;
   /// Whether the host can read it in place, as on the host device.
   bool IsInReach = false;
-  bool IsGlobal = false, HasGuards = false, IsReleased = false;
+  bool IsGlobal = false, HasGuards = false;
+  /// Its mapping has ended, though its release may be yet to come.
+  bool IsUnmapped = false;
+  /// Another thread may release what a kernel only seems to reach. So whoever
+  /// looks at its bytes without the check's lock holds this one, and tests the
+  /// flag.
+  std::mutex Inspection;
+  std::atomic<bool> IsReleased{false};
   /// Device addresses that were uploaded into it.
   SmallVector<uintptr_t, 2> Pointees;
 
@@ -92,7 +100,7 @@ public:
   /// The buffer that mirrors \p Host, if findMapped has led there lately.
   const BufferRefTy &recallMirror(uintptr_t Host, int Device) const {
     const BufferRefTy &Buffer = Mirrors[getSlot(Host)];
-    return Buffer && !Buffer->IsReleased && Buffer->Device == Device &&
+    return Buffer && !Buffer->IsUnmapped && Buffer->Device == Device &&
                    Buffer->Host.contains(Host)
                ? Buffer
                : None;

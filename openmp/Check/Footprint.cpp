@@ -160,6 +160,8 @@ void FootprintTy::releaseBuffer(const OperationEventTy &Step) {
   State.Outstanding.forget(Buffer->Range);
   State.Memory.release(Buffer, Place);
   guards::giveBack(Buffer->Padding);
+  Lock.unlock();
+  const std::lock_guard LastLook(Buffer->Inspection);
 }
 
 void FootprintTy::beginCopy(const OperationEventTy &Step) {

@@ -111,6 +111,8 @@ private:
     return State.Sites.getItem(Thread.Cache, Construct.Maps, Item);
   }
   void chooseWhatToCompare();
+  template <typename LookTy>
+  bool inspect(BufferTy &Buffer, LockTy &Lock, LookTy Look);
   void beginKernel(int Device);
   void lookForLeads(const ReachTy &Reached);
   void settleKernel();

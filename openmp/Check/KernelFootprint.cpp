@@ -12,6 +12,7 @@
 #include "Check/Footprint.h"
 #include "Check/GuardZones.h"
 #include "Check/Leads.h"
+#include "Support/ScopeExit.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -204,6 +205,19 @@ void FootprintTy::lookForLeads(const ReachTy &Reached) {
   }
 }
 
+/// Calls \p Look unless the buffer is gone, and returns whether it has
+/// succeeded. A launch that is not sampled reads only a few bytes, and in
+/// place.
+template <typename LookTy>
+bool FootprintTy::inspect(BufferTy &Buffer, LockTy &Lock, LookTy Look) {
+  if (!IsSampled)
+    return !Buffer.IsReleased && Look();
+  Lock.unlock();
+  const auto Relock = atScopeExit([&] { Lock.lock(); });
+  const std::lock_guard Inspecting(Buffer.Inspection);
+  return !Buffer.IsReleased && Look();
+}
+
 void FootprintTy::beginKernel(int Device) {
   Place.Kernel = Construct.Operation.Kernel;
   LockTy Lock(State.Mutex);
@@ -218,16 +232,12 @@ void FootprintTy::beginKernel(int Device) {
     const uint64_t Turn = Reached.Buffer->beginWrite();
     Reached.Turn = IsAlone ? Turn : 0;
   }
-  // Otherwise only a few bytes are read, and in place.
-  if (IsSampled)
-    Lock.unlock();
   for (ReachTy &Reached : Reach)
-    if (Reached.Compared &&
-        !State.Memory.read(*Reached.Buffer, Reached.Compared,
-                           Reached.Before.data()))
+    if (Reached.Compared && !inspect(*Reached.Buffer, Lock, [&] {
+          return State.Memory.read(*Reached.Buffer, Reached.Compared,
+                                   Reached.Before.data());
+        }))
       Reached.Compared = {};
-  if (IsSampled)
-    Lock.lock();
   for (const ReachTy &Reached : Reach)
     lookForLeads(Reached);
 }
@@ -269,23 +279,24 @@ void FootprintTy::noteKernel(const ReachTy &Reached, ChangesTy Changes,
 
 void FootprintTy::settleKernel() {
   KernelHistoryTy &Own = *std::exchange(History, nullptr);
-  LockTy Lock(State.Mutex, std::defer_lock);
-  for (auto [Index, Reached] : enumerate(Reach)) {
+  LockTy Lock(State.Mutex);
+  for (size_t Index = 0; Index < Reach.size(); ++Index) {
+    const ReachTy &Reached = Reach[Index];
     BufferTy &Buffer = *Reached.Buffer;
-    if (IsSampled && Lock)
-      Lock.unlock();
-    ChangesTy Changes =
-        Reached.Compared ? compareWithDevice(State.Memory, Reached) : nullptr;
-    const RangeTy Span = Changes ? Changes->findSpan(Reached.Range) : RangeTy();
-    const bool IsWhollySeen = IsSampled && Changes;
-    const RangeTy Damage = guards::inspect(State.Memory, Buffer, IsSampled);
-
-    if (!Lock)
-      Lock.lock();
+    ChangesTy Changes;
+    RangeTy Damage;
+    inspect(Buffer, Lock, [&] {
+      if (Reached.Compared)
+        Changes = compareWithDevice(State.Memory, Reached);
+      Damage = guards::inspect(State.Memory, Buffer, IsSampled);
+      return true;
+    });
     Buffer.endWrite();
-    // Another thread has ended the mapping, and the memory may be in new use.
     if (Buffer.IsReleased)
       continue;
+    const RangeTy Span = Changes ? Changes->findSpan(Reached.Range) : RangeTy();
+    const bool IsWhollySeen = IsSampled && Changes;
+
     const bool IsAnotherKernel =
         Buffer.MayHaveUnseenOverrun && Buffer.LastKernel.Site != Place.Site;
     Buffer.HasSeveralKernels = Buffer.MayHaveUnseenOverrun &&

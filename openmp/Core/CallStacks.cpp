@@ -109,7 +109,8 @@ const std::vector<FrameTy> &CallStackTableTy::resolve(CallStackTy &Stack) {
       continue;
     Sites.symbolize(Code, [&](const LocationTy &Frame) {
       const StringRef Name = describeFunction(Frame.Function);
-      const size_t Suffix = Name.find(".omp_");
+      // A mangled name has it in brackets.
+      const size_t Suffix = std::min(Name.find(".omp_"), Name.find(" (.omp_"));
       if (std::exchange(IsInBody, Suffix != StringRef::npos)) {
         if (Frames.back().Function.empty())
           Frames.back().Function = Name.take_front(Suffix);
