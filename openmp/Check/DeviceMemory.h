@@ -46,6 +46,9 @@ struct BufferTy {
   /// The kernels and copies that may be writing it now, and all that have.
   unsigned NumWriters = 0;
   uint64_t NumWrites = 0;
+  /// The last kernel to begin, and whether one of another site ran meanwhile.
+  const SiteTy *LastBegun = nullptr;
+  bool HasRivalKernels = false;
 
   /// Whether a second data construct has taken a count of it.
   bool IsShared = false;

@@ -108,10 +108,11 @@ BufferRefTy findOverrun(const DeviceMemoryTy &Memory, RangeTy Range) {
 }
 
 void report(FindingTableTy &Findings, const BufferTy &Buffer, RangeTy Damage,
-            const PlaceTy &Writer, StringRef What, bool IsLate) {
+            const PlaceTy &Writer, StringRef What, bool IsInDoubt) {
   // Which of the kernels that could reach it did so is not known.
   Findings.add(
-      {"overrun", Writer, Buffer.Made, Buffer.Variable, /*IsCertain=*/!IsLate},
+      {"overrun", Writer, Buffer.Made, Buffer.Variable,
+       /*IsCertain=*/!IsInDoubt},
       [&](FindingTy &Finding) {
         const std::string Data = nameData(Buffer.Variable);
         const bool IsPast = Damage.End > Buffer.Range.End;
@@ -130,8 +131,8 @@ void report(FindingTableTy &Findings, const BufferTy &Buffer, RangeTy Damage,
         Words.SecondLabel = Buffer.Host ? "mapped at" : "allocated";
         Words.Second = formatv("{0} bytes on device {1}", Buffer.Range.size(),
                                Buffer.Device);
-        if (IsLate)
-          Words.Note = "the overrun is certain, but an earlier kernel that "
+        if (IsInDoubt)
+          Words.Note = "the overrun is certain, but another kernel that "
                        "could reach the buffer may have made it";
         Finding.Record.Advice = formatv(
             "{0} more at {1}, or narrow the bounds at {2}",

@@ -36,9 +36,9 @@ bool isNear(const BufferTy &Buffer, RangeTy Damage);
 /// The buffer that a write of \p Range starts in or near, but goes outside of.
 BufferRefTy findOverrun(const DeviceMemoryTy &Memory, RangeTy Range);
 
-/// With \p IsLate, the kernel is the last of several that may have done it.
+/// With \p IsInDoubt, the kernel is one of several that may have done it.
 void report(FindingTableTy &Findings, const BufferTy &Buffer, RangeTy Damage,
-            const PlaceTy &Writer, StringRef What, bool IsLate = false);
+            const PlaceTy &Writer, StringRef What, bool IsInDoubt = false);
 
 } // namespace guards
 

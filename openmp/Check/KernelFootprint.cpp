@@ -225,12 +225,16 @@ void FootprintTy::beginKernel(int Device) {
   findReach(Device, Lock);
   chooseWhatToCompare();
   for (ReachTy &Reached : Reach) {
+    BufferTy &Buffer = *Reached.Buffer;
     const bool IsAlone =
-        Reached.Buffer->NumWriters == count_if(Copies, [&](const CopyTy &Own) {
+        Buffer.NumWriters == count_if(Copies, [&](const CopyTy &Own) {
           return Own.Target == Reached.Buffer;
         });
-    const uint64_t Turn = Reached.Buffer->beginWrite();
+    const uint64_t Turn = Buffer.beginWrite();
     Reached.Turn = IsAlone ? Turn : 0;
+    Buffer.HasRivalKernels =
+        !IsAlone && (Buffer.HasRivalKernels || Buffer.LastBegun != Place.Site);
+    Buffer.LastBegun = Place.Site;
   }
   for (ReachTy &Reached : Reach)
     if (Reached.Compared && !inspect(*Reached.Buffer, Lock, [&] {
@@ -307,7 +311,8 @@ void FootprintTy::settleKernel() {
       const bool WasLookedAt =
           Buffer.IsInReach && guards::isNear(Buffer, Damage);
       guards::report(State.Findings, Buffer, Damage, Place, "kernel",
-                     Buffer.HasSeveralKernels && !WasLookedAt);
+                     Buffer.HasRivalKernels ||
+                         (Buffer.HasSeveralKernels && !WasLookedAt));
     }
     Buffer.MayHaveUnseenOverrun = Buffer.HasGuards && !IsSampled && !Damage;
     Buffer.LastKernel = Place;
