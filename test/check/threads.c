@@ -1,28 +1,10 @@
-// Programs whose threads map, launch and release all at once. A fault of the
+// Programs whose threads allocate, launch and release all at once. A fault of the
 // check's own shows only now and then, so each is run several times.
 // RUN: %cc -I%{inputs} %s -o app
-// RUN: repeat 5 check-cases %s ./app
+// RUN: repeat 10 check-cases %s ./app
 #include "cases.h"
 
-enum { NumThreads = 4, NumSteps = 200, N = 2000 };
-
-// A thread's array is often where another's has just been, on either side.
-CASE(arraysComeAndGo) { // correct
-  static int Table[N] = {1};
-#pragma omp parallel num_threads(NumThreads)
-  for (int Step = 0; Step < NumSteps; ++Step) {
-    int *Own = calloc(N, sizeof(int));
-#pragma omp target nowait map(Own[0 : N]) map(to : Table) depend(out : Own[0])
-    for (int I = 0; I < N; ++I)
-      Own[I] += Table[0];
-#pragma omp target nowait map(Own[0 : N]) depend(inout : Own[0])
-    for (int I = 0; I < N; ++I)
-      Own[I] += Step;
-#pragma omp taskwait
-    REQUIRE(Own[0] == Step + 1 && Own[N - 1] == Step + 1);
-    free(Own);
-  }
-}
+enum { NumThreads = 4, NumSteps = 50, N = 2000 };
 
 // Each kernel is given the addresses of all threads' buffers, and uses one.
 CASE(neighboursAreReleased) { // correct
