@@ -93,12 +93,13 @@ def compare_check(build: Path, stock: Settings) -> None:
     tool = build / "bin" / "omp-sync"
     print_row("Time loop, µs a step", "run", "check")
     print_row(*["---"] * 3)
-    for size, steps in ((4096, 100_000), (40_960, 20_000)):
+    # The best of many short runs, since a shared machine's speed comes and goes.
+    for size, steps in ((64, 50_000), (4096, 30_000), (40_960, 5_000)):
         times: dict[str, list[float]] = {"run": [], "check": []}
-        for command in [*times] * 5:
+        for command in [*times] * 21:
             output = run(tool, command, "./time_loop", str(size), str(steps), env=stock)
             times[command].append(float(output.split()[0]))
-        plain, checked = (statistics.median(values) for values in times.values())
+        plain, checked = map(min, times.values())
         ratio = f"{checked:.1f} ({checked / plain:.2f})"
         print_row(f"{size:,} points", f"{plain:.1f}", ratio)
     for millions in (1, 10):
