@@ -99,7 +99,7 @@ def compare_check(build: Path, stock: Settings) -> None:
         for command in [*times] * 21:
             output = run(tool, command, "./time_loop", str(size), str(steps), env=stock)
             times[command].append(float(output.split()[0]))
-        plain, checked = map(min, times.values())
+        plain, checked = (min(values) for values in times.values())
         ratio = f"{checked:.1f} ({checked / plain:.2f})"
         print_row(f"{size:,} points", f"{plain:.1f}", ratio)
     for millions in (1, 10):
