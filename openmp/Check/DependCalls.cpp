@@ -10,7 +10,6 @@
 
 #include "Check/DependCalls.h"
 #include "Check/Checker.h"
-#include "Check/DependCalls.h"
 #include "Support/Redirect.h"
 
 namespace llvm::omp::target::force_sync {

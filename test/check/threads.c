@@ -17,7 +17,7 @@ CASE(neighboursAreReleased) { // correct
 #pragma omp critical
     {
       Latest[Own] = Mine;
-      memcpy(All, Latest, sizeof(All));
+      memcpy((void *)All, (void *)Latest, sizeof(All));
     }
 #pragma omp target map(to : All)
     All[Own][0] = 1;

@@ -13,6 +13,8 @@
 #include <gtest/gtest.h>
 #include <random>
 
+using namespace llvm::omp::target::force_sync;
+
 TEST(ChangeMap, HasEachChangedByteAndNoOther) {
   constexpr uintptr_t Base = 4099;
   std::mt19937 Random(1);
