@@ -25,15 +25,14 @@ endfunction()
 add_suite(omp-sync lit.cfg.py)
 add_suite(unit unit/lit.cfg.py)
 # The behaviour tests again, through the interposer.
-add_suite(own-19 lit.cfg.py llvm=19)
 add_suite(own-22 lit.cfg.py llvm=22)
-
-set(mode LIBOMPTARGET_FORCE_SYNCHRONIZE)
-add_suite(llvm-offload-mode1-queues1 upstream/offload.cfg.py
-  ${mode}=1 LIBOMPTARGET_HOST_QUEUES=1)
+# These must fit in 15 minutes on two cores.
 set(everyday_suites ${suites})
+
+add_suite(own-19 lit.cfg.py llvm=19)
 add_suite(own-22-libomp-latest lit.cfg.py llvm=22 libomp=latest)
-foreach(settings "0;0" "0;1" "1;0")
+set(mode LIBOMPTARGET_FORCE_SYNCHRONIZE)
+foreach(settings "0;0" "0;1" "1;0" "1;1")
   list(POP_FRONT settings is_on queues)
   add_suite(llvm-offload-mode${is_on}-queues${queues} upstream/offload.cfg.py
     ${mode}=${is_on} LIBOMPTARGET_HOST_QUEUES=${queues})
