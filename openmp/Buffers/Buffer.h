@@ -61,7 +61,7 @@ struct BufferTy {
   /// The site of the last kernel to begin, and whether a kernel of another site
   /// was running then.
   const SiteTy *LastBegun = nullptr;
-  bool HasRivalKernels = false;
+  bool HasConcurrentKernels = false;
 
   PlaceTy LastWrite, LastCopy, LastKernel;
   /// The buffer was marked as unwritten, and no upload has covered it.

@@ -19,9 +19,9 @@ namespace {
 class ConstructObserver : public testing::Test {
 protected:
   ConstructObserver() {
-    Author.Stack = Stacks.capture(this);
+    Issuer.Stack = Stacks.capture(this);
     const GuardTy Guard(ModelLock);
-    Author.Task = Model->Graph.createImplicit(*TaskGraphTy::beginTeam(nullptr));
+    Issuer.Task = Model->Graph.createImplicit(*TaskGraphTy::beginTeam(nullptr));
     Buffer->Range = RangeTy::of(OnDevice, sizeof(OnDevice));
     Buffer->IsOnHostDevice = true;
     Model->Buffers.add(Buffer);
@@ -35,7 +35,7 @@ protected:
     ConstructEventTy Event;
     Event.Operation.Site = &Site;
     Event.Maps = {1, &Pointer, &Size, &Type};
-    ConstructObserverTy Observer(Services, Row, Event, Author);
+    ConstructObserverTy Observer(Services, Row, Event, Issuer);
     OperationEventTy Step;
     Step.Operation.Kind = Kind;
     Step.Operation.Size = sizeof(OnDevice);
@@ -71,7 +71,7 @@ private:
                                Snapshots};
   SiteTy Site;
   ThreadTy Row;
-  AuthorTy Author;
+  IssuingTaskTy Issuer;
 };
 } // namespace
 

@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Buffers/Snapshot.h"
 #include "Check/Model/Outstanding.h"
+#include "Support/Snapshot.h"
 
 #include <gtest/gtest.h>
 #include <random>

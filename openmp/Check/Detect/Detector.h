@@ -16,9 +16,9 @@
 #include "Buffers/BufferTable.h"
 #include "Buffers/GuardZones.h"
 #include "Buffers/Marks.h"
-#include "Buffers/Snapshot.h"
 #include "Check/Findings/FindingQueue.h"
 #include "Check/Model/Access.h"
+#include "Support/Snapshot.h"
 
 namespace llvm::omp::target::force_sync {
 

@@ -9,8 +9,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Detect/Detector.h"
-#include "Check/Findings/Limits.h"
 #include "Check/Findings/Wording.h"
+#include "Core/Limits.h"
 
 namespace llvm::omp::target::force_sync {
 

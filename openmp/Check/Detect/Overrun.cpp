@@ -86,7 +86,8 @@ public:
       const bool IsNew =
           Buffer.IsOnHostDevice && guards::isNear(Buffer, Reached.Damage);
       report(Buffer, Reached.Damage, Launch.Place, /*IsByKernel=*/true,
-             Buffer.HasRivalKernels || (Buffer.HasSeveralKernels && !IsNew));
+             Buffer.HasConcurrentKernels ||
+                 (Buffer.HasSeveralKernels && !IsNew));
     }
   }
 

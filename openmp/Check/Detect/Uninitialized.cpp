@@ -10,8 +10,8 @@
 
 #include "Buffers/Patterns.h"
 #include "Check/Detect/Detector.h"
-#include "Check/Findings/Limits.h"
 #include "Check/Findings/Wording.h"
+#include "Core/Limits.h"
 
 namespace llvm::omp::target::force_sync {
 

@@ -9,8 +9,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Findings/Coverage.h"
-#include "Check/Findings/Limits.h"
 #include "Check/Findings/Wording.h"
+#include "Core/Limits.h"
 #include "Support/Text.h"
 
 namespace llvm::omp::target::force_sync {
@@ -22,7 +22,7 @@ std::string describeGap(GapTy Gap, const FrameTy &Site,
     size_t Limit;
   } Rows[] = {
 #define GAP(Id, ...) {__VA_ARGS__},
-#include "Check/Findings/Gaps.def"
+#include "Core/Gaps.def"
   };
   const auto &Row = Rows[static_cast<size_t>(Gap)];
   const std::string Reason =

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Findings/FindingQueue.h"
-#include "Check/Findings/Limits.h"
+#include "Core/Limits.h"
 
 namespace llvm::omp::target::force_sync {
 

@@ -13,7 +13,7 @@
 #define OMPSYNC_CHECK_FINDINGS_FINDINGQUEUE_H
 
 #include "Check/Findings/Finding.h"
-#include "Check/Findings/Gaps.h"
+#include "Core/Gaps.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 

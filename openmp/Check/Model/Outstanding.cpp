@@ -25,8 +25,8 @@ bool OutstandingTy::overlaps(RangeTy Range) {
 
 void OutstandingTy::noteIfFollowsAll(const TaskTy &Task) {
   constexpr size_t FewChains = 8;
-  if (Authors.getStamps().size() <= FewChains &&
-      all_of(Authors.getStamps(), [&](const StampTy &Stamp) {
+  if (Issuers.getStamps().size() <= FewChains &&
+      all_of(Issuers.getStamps(), [&](const StampTy &Stamp) {
         return Stamp == Task.Stamp || Task.After.contains(Stamp);
       }))
     FollowerOfAll = Task.Id;
@@ -132,9 +132,9 @@ void OutstandingTy::add(AccessTy &&Access, DropHandlerTy OnDropped) {
     return;
   if (Task.Id != FollowerOfAll)
     FollowerOfAll = 0;
-  Authors.add(Task.Stamp);
-  if (Authors.getStamps().size() > 2 * limits::UnorderedTasks)
-    Authors.dropWhatIsOver();
+  Issuers.add(Task.Stamp);
+  if (Issuers.getStamps().size() > 2 * limits::UnorderedTasks)
+    Issuers.dropWhatIsOver();
 
   HintTy &Hint = getHint(Access);
   const bool IsHintRight =
@@ -171,7 +171,7 @@ void OutstandingTy::forget(RangeTy Range,
 }
 
 void OutstandingTy::dropWhatIsOver() {
-  Authors.dropWhatIsOver();
+  Issuers.dropWhatIsOver();
   removeIf([](const RecordTy &Record) { return Record.Task->Stamp.isOver(); });
 }
 

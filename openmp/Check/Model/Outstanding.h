@@ -11,9 +11,9 @@
 #ifndef OMPSYNC_CHECK_MODEL_OUTSTANDING_H
 #define OMPSYNC_CHECK_MODEL_OUTSTANDING_H
 
-#include "Check/Findings/Gaps.h"
-#include "Check/Findings/Limits.h"
 #include "Check/Model/Access.h"
+#include "Core/Gaps.h"
+#include "Core/Limits.h"
 #include "Support/AddressFilters.h"
 
 namespace llvm::omp::target::force_sync {
@@ -76,7 +76,7 @@ private:
   DeviceRangesTy &DeviceRanges;
   RecordsTy Records;
   /// This holds the task of each record.
-  ClockTy Authors;
+  ClockTy Issuers;
   /// The Id of a task that is known to be after all of those, or zero.
   uint64_t FollowerOfAll = 0;
   size_t LongestSize = 0;

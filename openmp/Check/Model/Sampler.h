@@ -12,8 +12,8 @@
 #ifndef OMPSYNC_CHECK_MODEL_SAMPLER_H
 #define OMPSYNC_CHECK_MODEL_SAMPLER_H
 
-#include "Check/Findings/Limits.h"
 #include "Core/CallStacks.h"
+#include "Core/Limits.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -24,7 +24,7 @@ struct KernelHistoryTy {
   uint64_t NumLaunches = 0;
   /// Each of these stands for a set of places that were outstanding on the
   /// kernel's buffers, and unordered with it, when it was sampled.
-  SmallVector<size_t, 2> Rivals;
+  SmallVector<size_t, 2> UnorderedSets;
   /// For each buffer that it reaches, this is the offset of a byte that it has
   /// been seen to change.
   SmallVector<std::optional<size_t>, 4> KnownWrites;
@@ -39,14 +39,15 @@ public:
 
   /// Counts a launch, and returns whether it is to be sampled. A place is in
   /// its first two launches, at each power of eight, and whenever it meets new
-  /// \p Rivals. At the start of a program, all are.
-  bool countLaunch(KernelHistoryTy &History, size_t Rivals) const {
+  /// \p UnorderedSets. At the start of a program, all are.
+  bool countLaunch(KernelHistoryTy &History, size_t UnorderedSets) const {
     const uint64_t Number = ++History.NumLaunches;
-    const bool AreRivalsNew = History.Rivals.size() < limits::RivalsOfAKernel &&
-                              !is_contained(History.Rivals, Rivals);
-    if (AreRivalsNew)
-      History.Rivals.push_back(Rivals);
-    return AreRivalsNew || Number <= 2 ||
+    const bool IsSetNew =
+        History.UnorderedSets.size() < limits::UnorderedSetsOfAKernel &&
+        !is_contained(History.UnorderedSets, UnorderedSets);
+    if (IsSetNew)
+      History.UnorderedSets.push_back(UnorderedSets);
+    return IsSetNew || Number <= 2 ||
            NumCompared < limits::AlwaysComparedBytes ||
            (isPowerOf2_64(Number) && Log2_64(Number) % 3 == 0);
   }

@@ -12,8 +12,8 @@
 #ifndef OMPSYNC_CHECK_MODEL_TASKGRAPH_H
 #define OMPSYNC_CHECK_MODEL_TASKGRAPH_H
 
-#include "Check/Findings/Limits.h"
 #include "Core/Libomp.h"
+#include "Core/Limits.h"
 #include "Support/OnMalloc.h"
 
 #include "llvm/ADT/ArrayRef.h"

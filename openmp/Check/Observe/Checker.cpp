@@ -11,16 +11,16 @@
 #include "Check/Observe/Checker.h"
 #include "Buffers/Drivers.h"
 #include "Check/Findings/FaultHistory.h"
-#include "Check/Host/BorrowedSignals.h"
-#include "Check/Host/Hearing.h"
-#include "Check/Host/Pages.h"
-#include "Check/Host/WatchTable.h"
-#include "Check/Host/Wrappers.h"
-#include "Check/Libraries/HeapBlocks.h"
 #include "Check/Observe/ConstructObserver.h"
 #include "Check/Observe/OMPTTool.h"
 #include "Check/Observe/TaskCallbacks.h"
 #include "Core/OffloadEntries.h"
+#include "Host/AccessFilter.h"
+#include "Host/BorrowedSignals.h"
+#include "Host/Libraries/HeapBlocks.h"
+#include "Host/Pages.h"
+#include "Host/WatchTable.h"
+#include "Host/Wrappers.h"
 #include "Support/Boolean.h"
 
 namespace llvm::omp::target::force_sync {
@@ -56,7 +56,7 @@ CheckerTy::CheckerTy(const ProcessTy &Process, SiteTableTy &Sites,
   signals::adoptHandlers();
   const void *InLibomp = reinterpret_cast<void *>(Libomp.AllocateTask);
   becomeTool(InLibomp);
-  HearsDependences = wrapDependCalls(InLibomp);
+  SeesDependences = wrapDependCalls(InLibomp);
   if (!MayProtectPages)
     Census.noteGap(describeGap(GapTy::PagesTurnedOff, {}));
   if (!parseBool(getenv(GuardsVariable)).value_or(true)) {
@@ -99,7 +99,7 @@ void CheckerTy::libraryLoaded(const void *Description) {
   if (!isTool())
     Census.noteUnchecked("OMPT is off or is another tool's, so the program's "
                          "waits cannot be seen");
-  else if (!HearsDependences)
+  else if (!SeesDependences)
     Census.noteUnchecked("libomp's calls could not be redirected, so the "
                          "program's depend clauses cannot be seen");
   drivers::bind();
@@ -125,7 +125,7 @@ void *CheckerTy::taskSubmitted(ThreadTy &Row, SiteTy &Site,
                                const void *Descriptor) {
   const EventScopeTy Scope(Threads);
   dropAnnouncedDependences();
-  if (Scope.getThread().KernelDepth || !isTool() || !HearsDependences)
+  if (Scope.getThread().KernelDepth || !isTool() || !SeesDependences)
     return nullptr;
   Scope.Host.Row = &Row;
   // This is still set if an exception has left a call of MPI.
@@ -138,8 +138,9 @@ void *CheckerTy::taskSubmitted(ThreadTy &Row, SiteTy &Site,
 void CheckerTy::runTask(ThreadTy &Row, void *Task,
                         function_ref<void()> Routine) {
   HostThreadTy::get().Row = &Row;
-  Nowaits.run(std::unique_ptr<AuthorTy>(static_cast<AuthorTy *>(Task)),
-              Routine);
+  Nowaits.run(
+      std::unique_ptr<IssuingTaskTy>(static_cast<IssuingTaskTy *>(Task)),
+      Routine);
 }
 
 void CheckerTy::taskReturned() { Nowaits.returned(); }
@@ -171,25 +172,25 @@ void CheckerTy::observe(ThreadTy &Row, ConstructEventTy &Construct,
       (Outer && (Outer->Kind != ConstructKindTy::Call || !Outer->Inspection)))
     return;
   // A nowait that has fallen back to the host may run tasks of its own.
-  AuthorTy *Nowait = Scope.getThread().Task == Scope.getThread().Nowait
-                         ? Scope.getThread().Author
-                         : nullptr;
+  IssuingTaskTy *Nowait = Scope.getThread().Task == Scope.getThread().Nowait
+                              ? Scope.getThread().Issuer
+                              : nullptr;
   if (Nowait || Outer) {
     Construct.Inspection = new ConstructObserverTy(
         Services, Row, Construct,
-        Nowait ? *Nowait : getObserver(*Outer)->getAuthor());
+        Nowait ? *Nowait : getObserver(*Outer)->getIssuer());
     return;
   }
-  std::unique_ptr<AuthorTy> Author(new AuthorTy);
-  Author->Stack = Stacks.capture(Construct.Operation.Site);
+  std::unique_ptr<IssuingTaskTy> Issuer(new IssuingTaskTy);
+  Issuer->Stack = Stacks.capture(Construct.Operation.Site);
   {
     const GuardTy Guard(ModelLock);
     Scope.Host.Actor = &Threads.Tracker.getTask(Scope.getThread());
-    Author->Task = Scope.getThread().getCurrent();
+    Issuer->Task = Scope.getThread().getCurrent();
   }
-  const AuthorTy &Own = *Author;
+  const IssuingTaskTy &Own = *Issuer;
   Construct.Inspection =
-      new ConstructObserverTy(Services, Row, Construct, Own, std::move(Author));
+      new ConstructObserverTy(Services, Row, Construct, Own, std::move(Issuer));
 }
 
 void CheckerTy::constructEnded(ConstructEventTy &Construct) {
@@ -201,8 +202,8 @@ void CheckerTy::constructEnded(ConstructEventTy &Construct) {
   Observer->finish(&Probes);
   if (!Probes.isEmpty())
     Scope.apply();
-  if (Scope.getThread().Author && Observer->hasUsedDevice())
-    Scope.getThread().Author->HasUsedDevice = true;
+  if (Scope.getThread().Issuer && Observer->hasUsedDevice())
+    Scope.getThread().Issuer->HasUsedDevice = true;
 }
 
 void CheckerTy::stepBegan(const OperationEventTy &Step) {

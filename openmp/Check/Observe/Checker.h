@@ -64,7 +64,7 @@ private:
   NowaitObserverTy Nowaits{Model, Watcher, Threads, Sites, Stacks, Census};
   ConstructServicesTy Services;
   ProbesTy Probes;
-  bool HearsDependences = false;
+  bool SeesDependences = false;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -49,14 +49,14 @@ bool ConstructTy::isUsersMemory(RangeTy Host, int Item) const {
   const bool IsPrivate = Maps.Types[Item] & MapListTy::Private;
   const bool IsUnnamed = Maps.isUnnamed(Item);
   const bool IsInRecord =
-      Author.Descriptor &&
-      RangeTy::of(Author.Descriptor, RecordSize).contains(Host.Begin);
+      Issuer.Descriptor &&
+      RangeTy::of(Issuer.Descriptor, RecordSize).contains(Host.Begin);
   if ((IsPrivate || IsUnnamed) && IsInRecord)
     return false;
   // flang maps lengths, bounds and some descriptors from temporaries, which the
   // program knows nothing of.
   const auto [Low, High] = getStackBounds();
-  if (!IsInRecord && !Author.Stack->contains(Host.Begin) &&
+  if (!IsInRecord && !Issuer.Stack->contains(Host.Begin) &&
       !RangeTy{Low, High}.contains(Host.Begin))
     return true;
   return !(IsUnnamed && Host.size() <= 2 * sizeof(int64_t)) &&

@@ -18,13 +18,13 @@
 namespace llvm::omp::target::force_sync {
 
 /// This is who runs a construct: a nowait's task, or else the task that met it.
-struct AuthorTy : OnMallocTy {
+struct IssuingTaskTy : OnMallocTy {
   TaskRefTy Task;
   /// For a nowait, this is the stack as it was when the task was made.
   std::shared_ptr<const LiveStackTy> Stack;
 
   /// The rest is for a nowait. This says which of its site's tasks it is, from
-  /// one, and is zero for any other author.
+  /// one, and is zero for any other task.
   uint64_t Occurrence = 0;
   SiteTy *Site = nullptr;
   const void *Descriptor = nullptr;
@@ -51,15 +51,15 @@ struct ConstructServicesTy {
 class ConstructTy {
 public:
   ConstructTy(ConstructServicesTy &Services, ThreadTy &Thread,
-              const ConstructEventTy &Event, const AuthorTy &Author)
+              const ConstructEventTy &Event, const IssuingTaskTy &Issuer)
       : Services(Services), Model(Services.Model), Thread(Thread), Event(Event),
-        Author(Author), Place{Event.Operation.Site, Author.Stack->Stack} {}
+        Issuer(Issuer), Place{Event.Operation.Site, Issuer.Stack->Stack} {}
 
   ConstructServicesTy &Services;
   LockedModelTy &Model;
   ThreadTy &Thread;
   const ConstructEventTy &Event;
-  const AuthorTy &Author;
+  const IssuingTaskTy &Issuer;
   PlaceTy Place;
 
   /// These are the buffers that the construct has made.
@@ -75,7 +75,7 @@ public:
   }
   /// Returns whether its accesses can conflict with anything, now or later.
   bool canRace() const FORCE_SYNC_REQUIRES(ModelLock) {
-    return Author.Occurrence || !Model.Outstanding.isEmpty();
+    return Issuer.Occurrence || !Model.Outstanding.isEmpty();
   }
 
   AccessTy makeAccess(RangeTy Range, ActionTy Action, bool IsWrite,
@@ -86,8 +86,8 @@ public:
     Access.IsWrite = IsWrite;
     Access.Variable = Variable;
     Access.Place = Place;
-    Access.Task = Author.Task;
-    Access.Occurrence = Author.Occurrence;
+    Access.Task = Issuer.Task;
+    Access.Occurrence = Issuer.Occurrence;
     return Access;
   }
 
@@ -95,10 +95,10 @@ public:
   void note(AccessTy &&Access, const ClockTy *AlsoAfter = nullptr)
       FORCE_SYNC_REQUIRES(ModelLock) {
     Model.check(Access, AlsoAfter);
-    if (!Author.Occurrence)
+    if (!Issuer.Occurrence)
       return;
     if (Access.IsOnHost)
-      ToWatch.push_back({Access, Author.Stack->findOwner(Access.Range.Begin)});
+      ToWatch.push_back({Access, Issuer.Stack->findOwner(Access.Range.Begin)});
     Model.keep(std::move(Access));
   }
 

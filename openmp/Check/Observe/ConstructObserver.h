@@ -31,12 +31,13 @@ public:
       std::free(Older);
   }
 
-  /// \p Author outlives this, unless it is \p OwnAuthor.
+  /// \p Issuer outlives this, unless it is \p OwnIssuer.
   ConstructObserverTy(ConstructServicesTy &Services, ThreadTy &Thread,
-                      const ConstructEventTy &Event, const AuthorTy &Author,
-                      std::unique_ptr<AuthorTy> OwnAuthor = nullptr)
-      : OwnAuthor(std::move(OwnAuthor)),
-        Construct(Services, Thread, Event, Author) {
+                      const ConstructEventTy &Event,
+                      const IssuingTaskTy &Issuer,
+                      std::unique_ptr<IssuingTaskTy> OwnIssuer = nullptr)
+      : OwnIssuer(std::move(OwnIssuer)),
+        Construct(Services, Thread, Event, Issuer) {
     if (Event.Kind == ConstructKindTy::ExitData)
       mappings::exitBegan(Construct);
   }
@@ -44,7 +45,7 @@ public:
   /// This is only counted for the probes.
   uint64_t Number = 0;
 
-  const AuthorTy &getAuthor() const { return Construct.Author; }
+  const IssuingTaskTy &getIssuer() const { return Construct.Issuer; }
   ArrayRef<ReachTy> getReach() const { return Kernel.getReach(); }
   /// A kernel's construct that launches nothing falls back to the host.
   bool hasUsedDevice() const {
@@ -112,7 +113,7 @@ private:
   }
 
   static inline std::atomic<void *> SpareBlock{nullptr};
-  const std::unique_ptr<AuthorTy> OwnAuthor;
+  const std::unique_ptr<IssuingTaskTy> OwnIssuer;
   ConstructTy Construct;
   CopyObserverTy Copies{Construct};
   KernelObserverTy Kernel{Construct};

@@ -10,9 +10,9 @@
 
 #include "Check/Observe/Copies.h"
 #include "Buffers/Drivers.h"
-#include "Check/Host/Pages.h"
-#include "Check/Host/WatchTable.h"
-#include "Check/Host/Wrappers.h"
+#include "Host/Pages.h"
+#include "Host/WatchTable.h"
+#include "Host/Wrappers.h"
 #include "Support/Memory.h"
 
 namespace llvm::omp::target::force_sync {
@@ -40,7 +40,7 @@ void CopyObserverTy::prepareHostEnd(PendingTy &Copy) {
   if (Maps.IsUnknown)
     Copy.Type = Copy.isDownload() ? MapListTy::To | MapListTy::From
                                   : MapListTy::Private;
-  bool MayConflict = Construct.Author.Occurrence, CanRace;
+  bool MayConflict = Construct.Issuer.Occurrence, CanRace;
   {
     const GuardTy Guard(ModelLock);
     // Another thread may start a watch on these bytes during the copy.
@@ -68,7 +68,7 @@ void CopyObserverTy::prepareHostEnd(PendingTy &Copy) {
     HasSuspendedWatches = true;
   }
   if (!Copy.isDownload() && CanRace)
-    Lease.add(Host, /*IsWritten=*/false);
+    Open.add(Host, /*IsWritten=*/false);
   if (!Copy.isDownload() || !MayConflict)
     return;
   char *Room = Copy.Before.allocate(Host.size(), Construct.Services.Snapshots);
@@ -283,7 +283,7 @@ void CopyObserverTy::finish() {
   }
   if (!HasSuspendedWatches && Construct.ToWatch.empty())
     return;
-  Lease.end();
+  Open.end();
   wrapCalls();
   for (HostCopyTy &Copy : Construct.ToWatch)
     if (const RangeTy Pages = pages::roundIn(Copy.Access.Range))
@@ -293,8 +293,8 @@ void CopyObserverTy::finish() {
   const GuardTy Guard(SystemLock);
   Watcher.resume(this);
   for (HostCopyTy &Copy : Construct.ToWatch)
-    Watcher.start(std::move(Copy), Construct.Author.Occurrence
-                                       ? Construct.Author.NumSteps
+    Watcher.start(std::move(Copy), Construct.Issuer.Occurrence
+                                       ? Construct.Issuer.NumSteps
                                        : limits::StepsAfterARepeat);
   Watcher.commit();
 }

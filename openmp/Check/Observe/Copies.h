@@ -12,8 +12,8 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_COPIES_H
 #define OMPSYNC_CHECK_OBSERVE_COPIES_H
 
-#include "Check/Host/Leases.h"
 #include "Check/Observe/Construct.h"
+#include "Host/OpenRanges.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -79,7 +79,7 @@ private:
   SmallVector<PendingTy, 0> Copies;
   SmallVector<HostEndTy, 0> HostEnds;
   /// This keeps the sources of uploads readable.
-  CallLeaseTy Lease;
+  OpenForCallTy Open;
   bool HasSuspendedWatches = false;
 };
 

@@ -92,7 +92,7 @@ void JudgeTy::launch() {
 
 void JudgeTy::stopThread() {
   IsWanted = false;
-  hits::wakeJudge();
+  hits::wakeServer();
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -13,8 +13,8 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_JUDGE_H
 #define OMPSYNC_CHECK_OBSERVE_JUDGE_H
 
-#include "Check/Host/HitQueue.h"
 #include "Check/Observe/Watcher.h"
+#include "Host/HitQueue.h"
 
 namespace llvm::omp::target::force_sync {
 

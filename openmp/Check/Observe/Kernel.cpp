@@ -10,24 +10,24 @@
 
 #include "Check/Observe/Kernel.h"
 #include "Buffers/Drivers.h"
-#include "Check/Host/WatchTable.h"
 #include "Check/Observe/Reach.h"
+#include "Host/WatchTable.h"
 #include "Support/Memory.h"
 
 namespace llvm::omp::target::force_sync {
 
 /// Tells apart the sets of places that the kernel could race with.
-size_t KernelObserverTy::hashRivals() {
-  const TaskTy &Task = *Construct.Author.Task;
+size_t KernelObserverTy::hashUnorderedPlaces() {
+  const TaskTy &Task = *Construct.Issuer.Task;
   if (Model.Outstanding.followsAll(Task))
     return 0;
   size_t Hash = 0;
   for (const ReachTy &Reached : Launch.Reach) {
     SmallPtrSet<const void *, 8> Places;
     Model.Outstanding.forEachUnordered(
-        Reached.Range, &Task, [&](const AccessTy &Rival) {
-          if (Places.insert(Rival.Place.Stack).second)
-            Hash += hash_value(Rival.Place.Stack);
+        Reached.Range, &Task, [&](const AccessTy &Other) {
+          if (Places.insert(Other.Place.Stack).second)
+            Hash += hash_value(Other.Place.Stack);
         });
   }
   return Hash;
@@ -35,7 +35,7 @@ size_t KernelObserverTy::hashRivals() {
 
 void KernelObserverTy::plan(const CopyObserverTy &Copies) {
   History = &Model.Sampler.getHistory(Launch.Place);
-  Launch.IsSampled = Model.Sampler.countLaunch(*History, hashRivals());
+  Launch.IsSampled = Model.Sampler.countLaunch(*History, hashUnorderedPlaces());
   if (History->KnownWrites.size() < Launch.Reach.size())
     History->KnownWrites.resize(Launch.Reach.size());
   for (auto [Reached, KnownWrite] : zip(Launch.Reach, History->KnownWrites)) {
@@ -47,9 +47,9 @@ void KernelObserverTy::plan(const CopyObserverTy &Copies) {
     const bool IsAlone = Buffer.NumWriters <= NumOwnWrites;
     const uint64_t Number = Buffer.beginWrite();
     Reached.WriteNumber = IsAlone ? Number : 0;
-    Buffer.HasRivalKernels =
+    Buffer.HasConcurrentKernels =
         !IsAlone &&
-        (Buffer.HasRivalKernels || Buffer.LastBegun != Launch.Place.Site);
+        (Buffer.HasConcurrentKernels || Buffer.LastBegun != Launch.Place.Site);
     Buffer.LastBegun = Launch.Place.Site;
     if (Launch.IsSampled)
       Model.Sampler.countComparison(Reached.Range.size());
@@ -116,10 +116,10 @@ void KernelObserverTy::begin(int Device, const CopyObserverTy &Copies) {
             [&]() FORCE_SYNC_REQUIRES(ModelLock) { plan(Copies); });
   // The nowait's end resumes these. A blocking kernel's task has done the same.
   if (WatcherTy &Watcher = Construct.Services.Watcher;
-      Launch.MayReachHost && Construct.Author.Occurrence &&
+      Launch.MayReachHost && Construct.Issuer.Occurrence &&
       Watcher.hasWatches()) {
     const GuardTy Guard(SystemLock);
-    Watcher.suspendForTask(*Construct.Author.Task);
+    Watcher.suspendForTask(*Construct.Issuer.Task);
     Watcher.commit();
   }
   Unified.begin(Launch);

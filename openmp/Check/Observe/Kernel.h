@@ -35,7 +35,7 @@ public:
   ArrayRef<ReachTy> getReach() const { return Launch.Reach; }
 
 private:
-  size_t hashRivals() FORCE_SYNC_REQUIRES(ModelLock);
+  size_t hashUnorderedPlaces() FORCE_SYNC_REQUIRES(ModelLock);
   void plan(const CopyObserverTy &Copies) FORCE_SYNC_REQUIRES(ModelLock);
   void lookBefore(ReachTy &Reached, const CopyObserverTy &Copies)
       FORCE_SYNC_EXCLUDES(ModelLock);

@@ -11,7 +11,7 @@
 #include "Check/Observe/Mappings.h"
 #include "Buffers/Drivers.h"
 #include "Buffers/Patterns.h"
-#include "Check/Libraries/HeapWalk.h"
+#include "Host/Libraries/HeapWalk.h"
 #include "Support/Text.h"
 
 namespace llvm::omp::target::force_sync {
@@ -40,7 +40,7 @@ void allocated(ConstructTy &Construct, const OperationEventTy &Step) {
   Buffer->Device = Step.Operation.Device;
   Buffer->Variable = Step.Operation.Variable;
   Buffer->Made = Construct.Place;
-  Buffer->Owner = Construct.Author.Stack->findOwner(Buffer->Host.Begin);
+  Buffer->Owner = Construct.Issuer.Stack->findOwner(Buffer->Host.Begin);
   Buffer->Padding = Step.Padding;
   const DeviceMemoryTy &Devices = Construct.Services.Devices;
   Buffer->IsOnHostDevice = Devices.areAllOnHost();
@@ -173,14 +173,14 @@ static void forEachMapped(const MapListTy &Maps, const BufferTableTy &Buffers,
 
 void exitBegan(ConstructTy &Construct) {
   LockedModelTy &Model = Construct.Model;
-  const TaskTy &Task = *Construct.Author.Task;
+  const TaskTy &Task = *Construct.Issuer.Task;
   const GuardTy Guard(ModelLock);
   forEachMapped(Construct.Event.Maps, Model.Buffers,
                 [&](BufferTy &Buffer) FORCE_SYNC_REQUIRES(ModelLock) {
                   ClockTy &Returners = Model.CountReturners[&Buffer];
                   Returners.dropWhatIsOver();
                   Returners.add(Task.After);
-                  if (Construct.Author.Occurrence)
+                  if (Construct.Issuer.Occurrence)
                     Returners.add(Task.Stamp);
                 });
 }

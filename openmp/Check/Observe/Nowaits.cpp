@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Nowaits.h"
-#include "Check/Host/Wrappers.h"
+#include "Host/Wrappers.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -24,57 +24,57 @@ static unsigned chooseNumSteps(uint64_t Occurrence, bool IsNewStack,
   return Occurrence <= limits::FollowedRepeats ? limits::StepsAfterARepeat : 0;
 }
 
-std::unique_ptr<AuthorTy>
+std::unique_ptr<IssuingTaskTy>
 NowaitObserverTy::submit(const EventScopeTy &Scope, SiteTy &Site,
                          ArrayRef<DependenceTy> Dependences,
                          const void *Descriptor) {
-  std::unique_ptr<AuthorTy> Author(new AuthorTy);
-  Author->Site = &Site;
-  Author->Stack = Stacks.capture(&Site);
-  Author->Descriptor = Descriptor;
-  CallStackTy &Stack = *Author->Stack->Stack;
+  std::unique_ptr<IssuingTaskTy> Issuer(new IssuingTaskTy);
+  Issuer->Site = &Site;
+  Issuer->Stack = Stacks.capture(&Site);
+  Issuer->Descriptor = Descriptor;
+  CallStackTy &Stack = *Issuer->Stack->Stack;
   bool IsNewStack;
   {
     const GuardTy Guard(ModelLock);
     TaskTy &Parent = Threads.Tracker.getTask(Scope.getThread());
-    Author->Task =
+    Issuer->Task =
         Model.Graph.createTask(Parent, Dependences, /*IsTarget=*/true);
-    Author->Task->IsOfProgram = Parent.IsSubmitting = true;
+    Issuer->Task->IsOfProgram = Parent.IsSubmitting = true;
     Parent.IsWaiting = false;
     Model.HasSeenNowait = true;
     if (Model.Graph.takeHasForgotten())
       Model.Findings.noteGap(GapTy::TooManyTasks, &Site);
     SiteTasksTy &Tasks = BySite[&Site];
     IsNewStack = Tasks.Stacks.insert(&Stack).second;
-    Author->Occurrence = ++Tasks.Count;
-    Author->NumSteps =
+    Issuer->Occurrence = ++Tasks.Count;
+    Issuer->NumSteps =
         chooseNumSteps(Tasks.Count, IsNewStack, Tasks.Stacks.size());
-    Author->IsExpectedOnDevice = Tasks.HasUsedDevice && !Tasks.HasRunOnHost;
+    Issuer->IsExpectedOnDevice = Tasks.HasUsedDevice && !Tasks.HasRunOnHost;
     Model.Findings.noteTask();
-    Model.tell(&DetectorTy::nowaitBegan, PlaceTy{&Site, &Stack}, Author->Task);
+    Model.tell(&DetectorTy::nowaitBegan, PlaceTy{&Site, &Stack}, Issuer->Task);
   }
   // Asking whether a library has been loaded takes a lock of the linker's. A
   // watch on the host's memory asks for itself.
   constexpr uint64_t TasksForAQuestion = 64;
-  if (IsNewStack || Author->Occurrence < TasksForAQuestion ||
-      Author->Occurrence % TasksForAQuestion == 0)
+  if (IsNewStack || Issuer->Occurrence < TasksForAQuestion ||
+      Issuer->Occurrence % TasksForAQuestion == 0)
     wrapCalls();
   if (IsNewStack && Census.wantsLines())
     Census.noteCallers(Sites.locate(Site), Stacks.getCallers(Stack, Site));
   Scope.apply();
-  return Author;
+  return Issuer;
 }
 
-void NowaitObserverTy::noteWhereItRan(const AuthorTy &Author) {
-  if (Author.IsExpectedOnDevice && Author.HasUsedDevice)
+void NowaitObserverTy::noteWhereItRan(const IssuingTaskTy &Issuer) {
+  if (Issuer.IsExpectedOnDevice && Issuer.HasUsedDevice)
     return;
   const GuardTy Guard(ModelLock);
-  SiteTasksTy &Tasks = BySite[Author.Site];
-  (Author.HasUsedDevice ? Tasks.HasUsedDevice : Tasks.HasRunOnHost) = true;
-  if (Author.HasUsedDevice)
+  SiteTasksTy &Tasks = BySite[Issuer.Site];
+  (Issuer.HasUsedDevice ? Tasks.HasUsedDevice : Tasks.HasRunOnHost) = true;
+  if (Issuer.HasUsedDevice)
     return;
-  Author.Task->After.noteKnownToHost();
-  Model.Findings.noteGap(GapTy::RanOnHost, Author.Site);
+  Issuer.Task->After.noteKnownToHost();
+  Model.Findings.noteGap(GapTy::RanOnHost, Issuer.Site);
 }
 
 void NowaitObserverTy::suspendWatches(const TaskTy &Task, bool IsLate) {
@@ -85,15 +85,15 @@ void NowaitObserverTy::suspendWatches(const TaskTy &Task, bool IsLate) {
   Watcher.commit();
 }
 
-void NowaitObserverTy::run(std::unique_ptr<AuthorTy> Author,
+void NowaitObserverTy::run(std::unique_ptr<IssuingTaskTy> Issuer,
                            function_ref<void()> Routine) {
   ObservedThreadTy &Thread = ObservedThreadTy::get();
-  TaskTy &Task = *Author->Task;
-  const bool IsExpectedOnDevice = Author->IsExpectedOnDevice;
+  TaskTy &Task = *Issuer->Task;
+  const bool IsExpectedOnDevice = Issuer->IsExpectedOnDevice;
   // A step of a time loop changes nothing that the host's side could notice.
   const bool IsNoticed = !IsExpectedOnDevice || Watcher.hasWatches();
   {
-    const SaveAndRestore SetAuthor(Thread.Author, Author.get());
+    const SaveAndRestore SetIssuer(Thread.Issuer, Issuer.get());
     const SaveAndRestore SetTask(Thread.Task, &Task);
     const SaveAndRestore SetNowait(Thread.Nowait, &Task);
     // With if(false) or with no device, the routine is code of the program.
@@ -106,13 +106,13 @@ void NowaitObserverTy::run(std::unique_ptr<AuthorTy> Author,
     }
     Routine();
   }
-  if (!IsNoticed && Author->HasUsedDevice && !Watcher.hasWatches())
+  if (!IsNoticed && Issuer->HasUsedDevice && !Watcher.hasWatches())
     return;
   const EventScopeTy Scope(Threads);
-  noteWhereItRan(*Author);
-  if (IsExpectedOnDevice && !Author->HasUsedDevice)
+  noteWhereItRan(*Issuer);
+  if (IsExpectedOnDevice && !Issuer->HasUsedDevice)
     suspendWatches(Task, /*IsLate=*/true);
-  Scope.apply({false, nullptr, std::move(Author->Task)});
+  Scope.apply({false, nullptr, std::move(Issuer->Task)});
 }
 
 void NowaitObserverTy::returned() {

@@ -25,10 +25,10 @@ public:
         Stacks(Stacks), Census(Census) {}
 
   /// The creating task then counts as waiting until returned is called.
-  std::unique_ptr<AuthorTy> submit(const EventScopeTy &Scope, SiteTy &Site,
-                                   ArrayRef<DependenceTy> Dependences,
-                                   const void *Descriptor);
-  void run(std::unique_ptr<AuthorTy> Author, function_ref<void()> Routine);
+  std::unique_ptr<IssuingTaskTy> submit(const EventScopeTy &Scope, SiteTy &Site,
+                                        ArrayRef<DependenceTy> Dependences,
+                                        const void *Descriptor);
+  void run(std::unique_ptr<IssuingTaskTy> Issuer, function_ref<void()> Routine);
   void returned();
 
 private:
@@ -40,7 +40,7 @@ private:
   };
 
   void suspendWatches(const TaskTy &Task, bool IsLate);
-  void noteWhereItRan(const AuthorTy &Author);
+  void noteWhereItRan(const IssuingTaskTy &Issuer);
 
   LockedModelTy &Model;
   WatcherTy &Watcher;

@@ -90,7 +90,7 @@ void ProbesTy::arm(ProbeTy &Probe, const BufferTy &Buffer,
   Access.Occurrence = FirstProbeOccurrence + Probe.Index;
   Model.HasSeenNowait = true;
   HostCopyTy &Copy = Construct.ToWatch.emplace_back(HostCopyTy{
-      Access, Construct.Author.Stack->findOwner(Probe.Watched.Begin)});
+      Access, Construct.Issuer.Stack->findOwner(Probe.Watched.Begin)});
   Copy.NumSteps = limits::StepsAfterANowait;
 }
 

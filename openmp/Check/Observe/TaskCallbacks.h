@@ -20,7 +20,7 @@ ompt::FunctionTy findTaskCallback(int Number);
 
 /// Wraps the calls that carry depend clauses in the libomp that holds \p
 /// Function. That holds for callers that are loaded later too, since a wait
-/// that went unheard would be reported as missing. Returns whether it has
+/// that went unseen would be reported as missing. Returns whether it has
 /// worked. OMPT would tell of dependences, but in libomp 19 that writes out of
 /// bounds.
 bool wrapDependCalls(const void *Function);

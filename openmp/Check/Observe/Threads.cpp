@@ -10,10 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Threads.h"
-#include "Check/Host/BorrowedSignals.h"
-#include "Check/Host/Leases.h"
-#include "Check/Host/Watchpoints.h"
-#include "Check/Host/Wrappers.h"
+#include "Host/BorrowedSignals.h"
+#include "Host/OpenRanges.h"
+#include "Host/Watchpoints.h"
+#include "Host/Wrappers.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -67,7 +67,7 @@ void ThreadObserverTy::endThread() {
     const GuardTy Guard(SystemLock);
     watchpoints::removeThisThread();
   }
-  leases::endAllOfThisThread();
+  open_ranges::endAllOfThisThread();
   signals::releaseThread();
   if (WasProgramsOwn && --NumProgramThreads == 0)
     Judge.stopThread();

@@ -12,20 +12,20 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_THREADS_H
 #define OMPSYNC_CHECK_OBSERVE_THREADS_H
 
-#include "Check/Host/Stepper.h"
 #include "Check/Observe/Judge.h"
 #include "Check/Observe/TaskTracker.h"
+#include "Host/Stepper.h"
 
 #include <pthread.h>
 
 namespace llvm::omp::target::force_sync {
 
-struct AuthorTy;
+struct IssuingTaskTy;
 
 /// This is plain data, since it is used until the very end of its thread.
 struct ObservedThreadTy : ThreadTasksTy {
   /// The nowait whose routine the thread is in.
-  AuthorTy *Author;
+  IssuingTaskTy *Issuer;
   bool IsAdopted, HasWatchpoints, HasEnded;
 
   static ObservedThreadTy &get() {

@@ -9,9 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Unified.h"
-#include "Check/Host/HostThread.h"
-#include "Check/Libraries/HeapBlocks.h"
-#include "Check/Libraries/Loans.h"
+#include "Host/HostThread.h"
+#include "Host/Libraries/HeapBlocks.h"
+#include "Host/Libraries/PendingCalls.h"
 #include "Support/LoadedObject.h"
 #include "Support/Memory.h"
 
@@ -180,7 +180,8 @@ void UnifiedObserverTy::noteAccess(const ExtentTy &Extent) {
                                          Extent.Item.Variable);
   Access.IsOnHost = true;
   // What another thread or MPI has written meanwhile looks like the kernel's.
-  Access.IsSeen = Changed && IsAlone && loans::findUsersOf(Used).empty();
+  Access.IsSeen =
+      Changed && IsAlone && pending_calls::findUsersOf(Used).empty();
   if (Changed)
     Access.Changes = std::move(Changes);
   const GuardTy Guard(ModelLock);

@@ -10,13 +10,13 @@
 
 #include "Check/Observe/Watcher.h"
 #include "Arch/Constants.h"
-#include "Check/Host/BorrowedSignals.h"
-#include "Check/Host/Pages.h"
-#include "Check/Host/Stepper.h"
-#include "Check/Host/Traps.h"
-#include "Check/Host/WatchTable.h"
-#include "Check/Host/WatchpointPlan.h"
-#include "Check/Libraries/Loans.h"
+#include "Host/BorrowedSignals.h"
+#include "Host/Libraries/PendingCalls.h"
+#include "Host/Pages.h"
+#include "Host/Stepper.h"
+#include "Host/Traps.h"
+#include "Host/WatchTable.h"
+#include "Host/WatchpointPlan.h"
 #include "Support/Process.h"
 
 #define WITH_SYSTEM_LOCK FORCE_SYNC_REQUIRES(SystemLock)
@@ -134,16 +134,16 @@ void WatcherTy::makeRoomFor(const AccessTy &Access) {
   }
 }
 
-bool WatcherTy::conflictsWithLoan(const AccessTy &Copy) {
+bool WatcherTy::conflictsWithPendingCall(const AccessTy &Copy) {
   bool HasFinding = false;
-  for (const LoanTy &Loan : loans::findUsersOf(Copy.Range)) {
+  for (const PendingCallTy &Pending : pending_calls::findUsersOf(Copy.Range)) {
     AccessTy Access;
     Access.Action = ActionTy::HostCall;
     Access.IsEarlier = true;
-    Access.Callee = Loan.Callee;
-    Access.Place.Stack = &Stacks.intern(Loan.Frames);
+    Access.Callee = Pending.Callee;
+    Access.Place.Stack = &Stacks.intern(Pending.Frames);
     const GuardTy Guard(ModelLock);
-    for (const BufferUseTy &Use : Loan.Uses) {
+    for (const BufferUseTy &Use : Pending.Uses) {
       Access.Range = Use.Range;
       Access.IsWrite = Use.IsWrite;
       Access.IsSeen = Use.IsExact;
@@ -155,19 +155,20 @@ bool WatcherTy::conflictsWithLoan(const AccessTy &Copy) {
 
 void WatcherTy::start(HostCopyTy Copy, unsigned NumSteps) {
   const AccessTy &Access = Copy.Access;
-  if (Access.Task->Stamp.isOver() || !Access.Range || conflictsWithLoan(Access))
+  if (Access.Task->Stamp.isOver() || !Access.Range ||
+      conflictsWithPendingCall(Access))
     return;
   makeRoomFor(Access);
   Reporter.noteOpenWatches(*Access.Place.Site);
   auto New =
       std::make_unique<WatchTy>(Access.Range, Access.IsWrite, Access.Changes);
   WatchTy &Watch = *New;
-  const loans::WatchStartTy Loans(Watch.Range);
+  const pending_calls::WatchStartTy Calls(Watch.Range);
   std::optional<GapTy> WhyNoPages;
   // A debugger would stop at each fault and each step.
   if (!MayProtectPages || isBeingDebugged())
     WhyNoPages = GapTy::PagesOff;
-  else if (Copy.IsKnownToDriver || Loans.IsPinned)
+  else if (Copy.IsKnownToDriver || Calls.IsPinned)
     WhyNoPages = GapTy::PagesPinned;
   pages::choose(Watch, WhyNoPages);
   if (Watch.Pages)

@@ -12,8 +12,8 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_WATCHER_H
 #define OMPSYNC_CHECK_OBSERVE_WATCHER_H
 
-#include "Check/Host/Watch.h"
 #include "Check/Observe/Reporter.h"
+#include "Host/Watch.h"
 
 #include <list>
 
@@ -102,7 +102,8 @@ private:
   void judge(PlaceInListTy Entry, const AccessTy &Access, const StackTy &Stack)
       FORCE_SYNC_REQUIRES(SystemLock);
   /// Returns whether MPI is still at work on those bytes, which is a finding.
-  bool conflictsWithLoan(const AccessTy &Copy) FORCE_SYNC_REQUIRES(SystemLock);
+  bool conflictsWithPendingCall(const AccessTy &Copy)
+      FORCE_SYNC_REQUIRES(SystemLock);
   void makeRoomFor(const AccessTy &Access) FORCE_SYNC_REQUIRES(SystemLock);
   void suspend(EntryTy &Entry, const void *Holder)
       FORCE_SYNC_REQUIRES(SystemLock);

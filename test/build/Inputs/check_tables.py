@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""usage: check_tables.py FINDINGS_FOLDER MANUAL
+"""usage: check_tables.py SOURCE_FOLDER MANUAL
 
 Fails unless the manual lists just the kinds of Kinds.def and the limits of
 Limits.def, with their values, and each kind has its file.
@@ -13,12 +13,14 @@ UNITS = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20}
 folder, manual = Path(sys.argv[1]), Path(sys.argv[2]).read_text()
 
 kinds = dict(re.findall(
-    r'(?m)^FINDING_KIND\((\w+), "(.*)"\)', (folder / "Kinds.def").read_text()
+    r'(?m)^FINDING_KIND\((\w+), "(.*)"\)',
+    (folder / "Check/Findings/Kinds.def").read_text(),
 ))
 limits = {
     name: int(value) << int(shift or 0)
     for name, value, shift in re.findall(
-        r"(?m)^LIMIT\((\w+), (\d+)(?: << (\d+))?\)", (folder / "Limits.def").read_text()
+        r"(?m)^LIMIT\((\w+), (\d+)(?: << (\d+))?\)",
+        (folder / "Core/Limits.def").read_text(),
     )
 }
 listed_kinds = set(re.findall(r"(?m)^\|[\w ]*\| `([a-z-]+)` \|", manual)) - {"kind"}
@@ -28,7 +30,7 @@ listed_limits = {
         r"(?m)^\| `([A-Z]\w+)`(?: \*)? \| ([\d,]+)( [KM]iB)? \|", manual
     )
 }
-files = {file.stem for file in (folder.parent / "Detect").glob("*.cpp")}
+files = {file.stem for file in (folder / "Check/Detect").glob("*.cpp")}
 differences = [
     *(set(kinds.values()) ^ listed_kinds),
     *(limits.items() ^ listed_limits.items()),

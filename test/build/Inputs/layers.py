@@ -8,10 +8,8 @@ from pathlib import Path
 
 SHARED = ["Arch", "Support", "Formats", "Core"]
 BELOW_CHECK = [*SHARED, "Buffers"]
-# These hold only numbers and names, so any part of a check may have them.
-TABLES = [f"Check/Findings/{name}" for name in ("Limits.h", "Gaps.h", "Gaps.def")]
-PARTS = ("Model", "Findings", "Detect", "Host", "Libraries")
-CHECK = [f"Check/{name}" for name in PARTS]
+HOST = ["Host", "Host/Libraries"]
+CHECK = [*HOST, "Check/Model", "Check/Findings", "Check/Detect"]
 INSPECTORS = ["Check/Observe/Checker.h", "Cure/Curer.h"]
 ENGINE = [*SHARED, "Force", "Report", *INSPECTORS, "Engine"]
 TOOL = [*SHARED, "Tool/Common", "Tool/Launch"]
@@ -24,12 +22,12 @@ MAY_INCLUDE = {
     "Core": ["Arch", "Support", "Formats"],
     "Force": SHARED,
     "Report": SHARED,
+    "Host": SHARED,
+    "Host/Libraries": [*SHARED, "Host"],
     "Buffers": SHARED,
-    "Check/Model": [*SHARED, *TABLES],
+    "Check/Model": SHARED,
     "Check/Findings": [*BELOW_CHECK, "Report"],
     "Check/Detect": [*BELOW_CHECK, "Check/Model", "Check/Findings"],
-    "Check/Host": [*SHARED, "Buffers/Snapshot.h", *TABLES],
-    "Check/Libraries": [*SHARED, *TABLES, "Check/Host"],
     "Check/Observe": [*BELOW_CHECK, "Report/ReportWriter.h", *CHECK],
     "Cure": BELOW_CHECK,
     "Engine": ENGINE,
@@ -57,7 +55,7 @@ FORBIDDEN = [
     (r"<(unistd|csignal|sys/\w+)(\.h)?>|Support/Memory\.h|DeviceMemoryTy",
      "could block or fault", ["Check/Model", "Check/Detect"]),
     # These run in signal handlers.
-    (r"GuardTy|mutex", "takes a lock", ["Check/Host", *PROCESSORS]),
+    (r"GuardTy|mutex", "takes a lock", ["Host", *PROCESSORS]),
 ]
 
 root = Path(sys.argv[1])

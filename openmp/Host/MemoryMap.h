@@ -1,0 +1,35 @@
+//===- MemoryMap.h ----------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The protection that the program's own pages have, so that they can get it
+// back.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_HOST_MEMORYMAP_H
+#define OMPSYNC_HOST_MEMORYMAP_H
+
+#include "Support/Range.h"
+
+#include <optional>
+
+namespace llvm::omp::target::force_sync {
+
+namespace memory_map {
+
+/// Returns the protection of \p Pages, if they all have the same. Only one
+/// thread at a time may call this.
+std::optional<int> findProtection(RangeTy Pages);
+
+/// The program may have made pages that are not plainly readable and writable.
+/// This is async-signal-safe.
+void noteChange();
+
+} // namespace memory_map
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_HOST_MEMORYMAP_H

@@ -1,0 +1,114 @@
+//===- ThreadWrappers.cpp -------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The wrappers of the functions that start a thread, or set up its signals.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Host/BorrowedSignals.h"
+#include "Host/OpenRanges.h"
+#include "Host/Stepper.h"
+#include "Host/Wrappers.h"
+#include "Support/Symbolizer.h"
+
+#include "llvm/Support/Path.h"
+
+#include <ctime>
+#include <pthread.h>
+
+namespace llvm::omp::target::force_sync {
+
+static int wrapSetAction(int Number, const struct sigaction *New,
+                         struct sigaction *Old) {
+  const UnfollowedCallTy Unfollowed;
+  return signals::setAction(OriginalOf<wrapSetAction>, Number, New, Old);
+}
+
+/// \p Flags are those that this spelling of signal gives a handler.
+template <int Spelling, unsigned Flags>
+static sighandler_t wrapSignal(int Number, sighandler_t Handler) {
+  const UnfollowedCallTy Unfollowed;
+  if (!is_contained({SIGSEGV, SIGTRAP, SIGURG}, Number))
+    return OriginalOf<wrapSignal<Spelling, Flags>>(Number, Handler);
+  struct sigaction New = {}, Old = {};
+  New.sa_handler = Handler;
+  New.sa_flags = static_cast<int>(Flags);
+  return signals::setAction(sigaction, Number, &New, &Old) ? SIG_ERR
+                                                           : Old.sa_handler;
+}
+
+template <int Spelling>
+static int wrapSetMask(int How, const sigset_t *New, sigset_t *Old) {
+  OpenForCallTy Open;
+  Open.add(RangeTy::of(Old, Old ? sizeof(*Old) : 0), /*IsWritten=*/true);
+  const UnfollowedCallTy Unfollowed;
+  return signals::setMask(OriginalOf<wrapSetMask<Spelling>>, How, New, Old);
+}
+
+static int wrapSetStack(const stack_t *New, stack_t *Old) {
+  const UnfollowedCallTy Unfollowed;
+  return signals::setStack(OriginalOf<wrapSetStack>, New, Old);
+}
+
+/// libc runs such a timer's function with all signals blocked.
+static int wrapCreateTimer(clockid_t Clock, sigevent *Event, timer_t *Timer) {
+  static const char Key = 0;
+  if (Event && Event->sigev_notify == SIGEV_THREAD)
+    open_ranges::beginLasting(&Key, RangeTy::everything(),
+                              /*IsWritten=*/true);
+  return OriginalOf<wrapCreateTimer>(Clock, Event, Timer);
+}
+
+/// The helpers of MPI and of the layers below it run no code of the program.
+static bool isOfMPI(const void *Routine) {
+  const StringRef Name = sys::path::filename(findModule(Routine, "").Module);
+  constexpr StringLiteral Starts[] = {
+      "libmpi", "libopen-", "libpmi", "mca_", "libevent", "libuc", "libfabric"};
+  return any_of(Starts,
+                [&](StringRef Start) { return Name.starts_with(Start); });
+}
+
+static int wrapCreateThread(pthread_t *Thread, const pthread_attr_t *Attributes,
+                            void *(*Routine)(void *), void *Argument) {
+  struct StartTy {
+    void *(*Routine)(void *);
+    void *Argument;
+    uint64_t HiddenMask;
+    bool IsProgramsOwn;
+  };
+  const UnfollowedCallTy Unfollowed;
+  auto *Start = new StartTy{Routine, Argument, HostThreadTy::get().HiddenMask,
+                            !isOfMPI(reinterpret_cast<void *>(Routine))};
+  const int Failure = OriginalOf<wrapCreateThread>(
+      Thread, Attributes,
+      [](void *Data) {
+        const StartTy Start = *static_cast<StartTy *>(Data);
+        delete static_cast<StartTy *>(Data);
+        HostThreadTy::get().HiddenMask = Start.HiddenMask;
+        OnThreadStart(Start.IsProgramsOwn);
+        return Start.Routine(Start.Argument);
+      },
+      Start);
+  if (Failure)
+    delete Start;
+  return Failure;
+}
+
+void addThreadWrappers(WrapperTableTy &Table) {
+  constexpr unsigned OneShot = SA_RESETHAND | SA_NODEFER;
+  Table["sigaction"] = makeWrapper<wrapSetAction>();
+  Table["signal"] = makeWrapper<wrapSignal<0, SA_RESTART>>();
+  Table["bsd_signal"] = makeWrapper<wrapSignal<1, SA_RESTART>>();
+  Table["sysv_signal"] = makeWrapper<wrapSignal<0, OneShot>>();
+  Table["__sysv_signal"] = makeWrapper<wrapSignal<1, OneShot>>();
+  Table["sigprocmask"] = makeWrapper<wrapSetMask<0>>();
+  Table["pthread_sigmask"] = makeWrapper<wrapSetMask<1>>();
+  Table["sigaltstack"] = makeWrapper<wrapSetStack>();
+  Table["timer_create"] = makeWrapper<wrapCreateTimer>();
+  Table["pthread_create"] = makeWrapper<wrapCreateThread>();
+}
+
+} // namespace llvm::omp::target::force_sync

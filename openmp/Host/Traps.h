@@ -1,0 +1,30 @@
+//===- Traps.h --------------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The handlers for protected pages, watchpoints and steps. They decide with no
+// lock and no allocation whether an access could matter, queue it if so, and
+// let the program go on.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_HOST_TRAPS_H
+#define OMPSYNC_HOST_TRAPS_H
+
+#include "Support/Range.h"
+
+namespace llvm::omp::target::force_sync {
+
+namespace traps {
+
+/// Each of these puts the handlers that it needs before the program's.
+void prepareForPages();
+void prepareForEdges();
+
+} // namespace traps
+
+} // namespace llvm::omp::target::force_sync
+
+#endif // OMPSYNC_HOST_TRAPS_H
