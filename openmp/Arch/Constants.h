@@ -23,6 +23,8 @@
 //
 // TrapSignal is the signal that __builtin_trap raises.
 //
+// BreakpointCode is the bytes of an instruction that raises SIGTRAP.
+//
 // SmallestStrayLoad is the size of the smallest load by which libc reads past
 // the end of a string.
 //

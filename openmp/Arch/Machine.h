@@ -14,6 +14,7 @@
 #define OMPSYNC_ARCH_MACHINE_H
 
 #include "Arch/Constants.h"
+#include "Arch/Flow.h"
 #include "Arch/Instruction.h"
 
 #include <array>
@@ -66,10 +67,13 @@ bool isStepTrap(const siginfo_t &Info, const ucontext_t &Context);
 /// call this.
 const uintptr_t *findReturnSlot(RangeTy Frame, uintptr_t ReturnAddress);
 
-/// Returns whether the code that __tgt_target_kernel returns to branches on its
-/// result. With -fopenmp-offload-mandatory it does not, and a launch that is
-/// refused would be skipped. Where the code cannot be read, the answer is no.
-bool branchesOnResult(const void *ReturnAddress);
+FlowTy followInstruction(const uint8_t *Code, uintptr_t Address,
+                         KnownValuesTy &Known);
+
+/// Returns the address of the breakpoint that has just raised SIGTRAP, if one
+/// has. Its bytes are BreakpointCode.
+uintptr_t getBreakpointAddress(const ucontext_t &Context);
+void setInstructionAddress(ucontext_t &Context, uintptr_t Address);
 
 } // namespace llvm::omp::target::force_sync::arch
 

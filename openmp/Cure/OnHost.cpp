@@ -9,8 +9,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Cure/OnHost.h"
-#include "Arch/Machine.h"
 #include "Buffers/Drivers.h"
+#include "Core/Fallback.h"
 #include "Support/Memory.h"
 
 namespace llvm::omp::target::force_sync {
@@ -30,7 +30,7 @@ std::string OnHostCureTy::findObstacle(const LaunchRequestTy &Request,
   const MapListTy &Maps = Construct.Maps;
   if (Maps.IsUnknown)
     return "its arguments cannot be read";
-  if (!arch::branchesOnResult(Request.ReturnAddress))
+  if (!findFallback(Request.ReturnAddress))
     return "it was compiled with no fallback, as by -fopenmp-offload-mandatory";
   auto IsOfDevice = [&](uintptr_t Word) {
     return Buffers.find(Word) ||

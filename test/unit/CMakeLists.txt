@@ -36,10 +36,11 @@ add_sanitized(ToolTests address,undefined
   CureSearchTest.cpp SearchTest.cpp JournalTest.cpp ${tool} ${FORCE_SYNC_SHARED_SOURCES})
 # Each processor's decoder is tested on all of them.
 set(decoders X86_64/Decoder.cpp X86_64/Opcodes.cpp AArch64/Decoder.cpp
-  AArch64/ScalableDecoder.cpp AArch64/StepPlan.cpp)
+  AArch64/ScalableDecoder.cpp AArch64/StepPlan.cpp X86_64/Flow.cpp AArch64/Flow.cpp)
 list(TRANSFORM decoders PREPEND "${FORCE_SYNC_ROOT}/Arch/")
 add_sanitized(DecoderTests address,undefined
-  AArch64DecoderTest.cpp X86DecoderTest.cpp ${decoders})
+  AArch64DecoderTest.cpp FallbackTest.cpp X86DecoderTest.cpp ${decoders}
+  "${FORCE_SYNC_ROOT}/Core/FallbackWalk.cpp")
 foreach(program AddressTests ThreadTests ToolTests DecoderTests)
   target_link_libraries(${program} PRIVATE GTest::gtest_main)
 endforeach()

@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Arch/Flow.h"
 #include "Arch/X86_64/Decoder.h"
 
 #include "llvm-c/Disassembler.h"
@@ -102,12 +103,43 @@ static bool onlyReads(StringRef Name) {
           !Name.starts_with("fist"));
 }
 
-TEST(X86Decoder, AgreesWithLLVM) {
+static LLVMDisasmContextRef makeX86Disassembler() {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86Disassembler();
-  LLVMDisasmContextRef Disassembler =
-      LLVMCreateDisasm("x86_64-linux-gnu", nullptr, 0, nullptr, nullptr);
+  return LLVMCreateDisasm("x86_64-linux-gnu", nullptr, 0, nullptr, nullptr);
+}
+
+TEST(X86Decoder, KnowsEachLength) {
+  LLVMDisasmContextRef Disassembler = makeX86Disassembler();
+  std::mt19937 Random(1);
+  std::map<std::string, std::string> Wrong;
+  for (int Round = 0; Round < 30000; ++Round) {
+    std::vector<uint8_t> Code = makeInstruction(Random);
+    char Buffer[200];
+    const size_t Size = LLVMDisasmInstruction(
+        Disassembler, Code.data(), Code.size(), 0, Buffer, sizeof(Buffer));
+    const StringRef Text = Size ? StringRef(Buffer).trim() : "";
+    // Compilers emit none of these: lone or misplaced prefixes, a branch of 16
+    // bits, the system's registers, what only AMD has had, and APX.
+    if (Text.count('\t') != 1 || Code[Code[0] == 0x66] == 0xD5 ||
+        Text.starts_with("lock") ||
+        (Code[0] == 0x66 && Text.starts_with("j")) ||
+        any_of(ArrayRef<StringRef>{"%cr", "%dr", "%mm", "callw", "extrq",
+                                   "insertq"},
+               [&](StringRef Odd) { return Text.contains(Odd); }))
+      continue;
+    if (KnownValuesTy Known;
+        x86::followInstruction(Code.data(), 0, Known).Size != Size)
+      Wrong[Text.split('\t').first.str()] =
+          toHex(ArrayRef(Code).take_front(Size));
+  }
+  EXPECT_EQ(Wrong, decltype(Wrong)());
+  LLVMDisasmDispose(Disassembler);
+}
+
+TEST(X86Decoder, AgreesWithLLVM) {
+  LLVMDisasmContextRef Disassembler = makeX86Disassembler();
   ASSERT_TRUE(LLVMSetDisasmOptions(Disassembler,
                                    LLVMDisassembler_Option_AsmPrinterVariant));
   std::mt19937 Random(1);

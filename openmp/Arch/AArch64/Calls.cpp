@@ -9,9 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arch/AArch64/Context.h"
-#include "Arch/AArch64/StepPlan.h"
 #include "Arch/Machine.h"
-#include "Support/Memory.h"
 #include "Support/Stack.h"
 
 namespace llvm::omp::target::force_sync::arch {
@@ -54,37 +52,17 @@ findReturnSlot(RangeTy Frame, uintptr_t ReturnAddress) {
   return nullptr;
 }
 
-/// Returns where the code at \p Address is after its branches, if a call has
-/// just returned \p Result. It is zero if that cannot be told.
-static uintptr_t followResult(uintptr_t Address, uintptr_t Result) {
-  RegistersTy Registers;
-  Registers.General[0] = Result;
-  // A few moves may come first, but not a call, which has a result of its own.
-  constexpr unsigned MaxInstructions = 8;
-  bool IsTested = false;
-  WordTy Word;
-  for (unsigned I = 0; I < MaxInstructions && readSafely(Address, Word); ++I) {
-    const bool IsTest = Word.matches(0xFE00001F, 0x34000000); // CBZ or CBNZ w0
-    const bool IsJump = Word.matches(0xFC000000, 0x14000000);
-    if (IsTested && !IsJump)
-      return Address;
-    const bool IsOtherBranch = Word.get(28, 26) == 5 && !IsTest && !IsTested;
-    const bool SetsResult = Word.get(4, 0) == 0 && !IsTest && !IsJump;
-    const std::optional<StepPlanTy> Plan = planStep(Word, Address, Registers);
-    if (IsOtherBranch || SetsResult || !Plan)
-      break;
-    IsTested |= IsTest;
-    Address = Plan->Next;
-  }
-  return 0;
+FlowTy followInstruction(const uint8_t *Code, uintptr_t Address,
+                         KnownValuesTy &Known) {
+  return aarch64::followInstruction(Code, Address, Known);
 }
 
-/// Unoptimized code tests the result even if both ways lead to the same place.
-bool branchesOnResult(const void *ReturnAddress) {
-  const auto Start = reinterpret_cast<uintptr_t>(ReturnAddress);
-  const uintptr_t IfDone = followResult(Start, 0),
-                  IfRefused = followResult(Start, 1);
-  return IfDone && IfRefused && IfDone != IfRefused;
+uintptr_t getBreakpointAddress(const ucontext_t &Context) {
+  return getInstructionAddress(Context);
+}
+
+void setInstructionAddress(ucontext_t &Context, uintptr_t Address) {
+  Context.uc_mcontext.pc = Address;
 }
 
 } // namespace llvm::omp::target::force_sync::arch

@@ -9,9 +9,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arch/Machine.h"
-#include "Support/Memory.h"
-
-#include "llvm/ADT/StringRef.h"
 
 namespace llvm::omp::target::force_sync::arch {
 
@@ -22,22 +19,17 @@ findReturnSlot(RangeTy Frame, uintptr_t ReturnAddress) {
   return *Slot == ReturnAddress ? Slot : nullptr;
 }
 
-bool branchesOnResult(const void *ReturnAddress) {
-  char Bytes[32];
-  if (!readSafely(RangeTy::of(ReturnAddress, sizeof(Bytes)), Bytes))
-    return false;
-  // A few moves may come first, but not a call, which has a result of its own.
-  constexpr size_t MaxMoves = 20;
-  constexpr char Call = '\xE8';
-  const StringRef Test("\x85\xC0", 2), CompareWithZero("\x83\xF8\x00", 3);
-  // Unoptimized code has the branch even so, but to the very next instruction.
-  const StringRef ShortNowhere("\x74\x00", 2),
-      NearNowhere("\x0F\x84\x00\x00\x00\x00", 6);
-  for (size_t At = 0; At < MaxMoves && Bytes[At] != Call; ++At)
-    if (StringRef Code(Bytes + At, sizeof(Bytes) - At);
-        Code.consume_front(Test) || Code.consume_front(CompareWithZero))
-      return !Code.starts_with(ShortNowhere) && !Code.starts_with(NearNowhere);
-  return false;
+FlowTy followInstruction(const uint8_t *Code, uintptr_t Address,
+                         KnownValuesTy &Known) {
+  return x86::followInstruction(Code, Address, Known);
+}
+
+uintptr_t getBreakpointAddress(const ucontext_t &Context) {
+  return getInstructionAddress(Context) - sizeof(BreakpointCode);
+}
+
+void setInstructionAddress(ucontext_t &Context, uintptr_t Address) {
+  Context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(Address);
 }
 
 } // namespace llvm::omp::target::force_sync::arch

@@ -22,6 +22,7 @@ constexpr unsigned CallSlot = R_X86_64_JUMP_SLOT,
                    ThreadDescriptorSlot = R_X86_64_TLSDESC;
 constexpr unsigned FirstSoundAuditVersion = 1;
 constexpr int TrapSignal = SIGILL;
+constexpr unsigned char BreakpointCode[] = {0xCC};
 constexpr unsigned SmallestStrayLoad = 16;
 constexpr uint64_t CodeThatCannotBeUnwound = 0;
 constexpr bool AreWatchpointsPrompt = true;
