@@ -17,11 +17,9 @@ PATCHES = ROOT / "llvm" / "patches"
 BASE = "pristine"
 # Our sources appear in the tree as links, where an exported series puts them.
 LINKS = {
-    f"offload/ForceSync/{name}": ROOT / "openmp" / name
-    for name in (
-        "Arch", "Support", "Formats", "Core", "Force", "Report", "Buffers", "Check",
-        "Cure", "Engine", "Patched", "HostQueue",
-    )
+    f"offload/ForceSync/{folder.name}": folder
+    for folder in sorted((ROOT / "openmp").iterdir())
+    if folder.name not in ("HostDevice", "Interposer", "Loader", "Tool")
 }
 
 
