@@ -86,7 +86,7 @@ if release := config.settings.get("llvm"):
                 root = config.environment["QEMU_LD_PREFIX"]
                 folder = f"{later.flang.parents[1]}/lib/clang/{release}"
                 kernels.append(f"-resource-dir '{root}{folder}'")
-            flang = [str(later.flang), "-g", "-O1", *flags[:-2], *kernels]
+            flang = ["compile-once", str(later.flang), "-g", "-O1", *flags[:-2], *kernels]
             config.substitutions.append(("%fc", " ".join(flang)))
     else:
         config.unsupported = True
@@ -126,7 +126,7 @@ if config.settings.get("cluster"):
         OMPI_MCA_btl_tcp_if_include="lo",
     )
 
-host = " ".join(flags)
+host, clang = " ".join(flags), f"compile-once {clang}"
 if config.settings.get("double"):
     config.available_features.add("double")
     # The others need the host device's signals or threads, or use no device.
@@ -172,7 +172,7 @@ else:
 
     def add_compiler(name, arch):
         flags = offload_compiler.cuda_flags(config.build, toolkit, [arch])
-        config.substitutions.append((name, " ".join(["clang", *flags])))
+        config.substitutions.append((name, " ".join(["compile-once", "clang", *flags])))
 
     add_compiler("%cudacc", "sm_90")
     probe = subprocess.run(

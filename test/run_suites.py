@@ -24,12 +24,15 @@ def main():
     with tempfile.TemporaryDirectory(prefix="omp-sync-") as links:
         os.symlink(Path(__file__).resolve().parents[1], f"{links}/source")
         os.symlink(build, f"{links}/build")
+        programs = Path(links, "programs")
+        programs.mkdir()
+        (programs / "start").touch()
         status = subprocess.call(
             [sys.executable, "-B", lit, "-sv", "--no-progress-bar", "--order=lexical",
              # Many tests mostly sleep.
              f"--workers={len(os.sched_getaffinity(0)) + 1}",
              "--output", results, *suites],
-            env={**os.environ, "OMP_SYNC_TEST_LINKS": links},
+            env={**os.environ, "OMP_SYNC_TEST_LINKS": links, "COMPILED_ONCE": programs},
         )
     if not results.exists():
         return status or 1

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Run one of LLVM's own lit suites in a configuration of ours."""
 
-import os
-
 from shell_format import ShellFormat
 
 
@@ -15,12 +13,9 @@ def load(config, lit_config, site_file, source_root):
     config.environment.update(config.settings)
 
     # Every configuration runs the same programs, so they are compiled once.
-    cache = os.environ["OMP_SYNC_TEST_LINKS"] + "/programs"
-    wrapper = f"{config.project}/test/upstream/compile-once {cache}"
-
     def adapt(name, value):
         if name in ("%clang", "%clangxx", "%clangXX"):
-            return f"{wrapper} {config.test_exec_root} {value}"
+            return f"{config.project}/test/Inputs/compile-once {value}"
         return value.replace(config.real_build, config.build)
 
     config.substitutions = [(n, adapt(n, v)) for n, v in config.substitutions]
