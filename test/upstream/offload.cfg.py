@@ -7,6 +7,12 @@ from shell_format import CheckedFormat, CuredFormat
 upstream_suite.load(
     config, lit_config, f"offload/test/{config.triple}/lit.site.cfg", "offload/test"
 )
+# Several map variables that they have not set. What lies on the stack, and so may
+# pass for a pointer, would otherwise depend on the processor.
+config.substitutions = [
+    (name, f"{value} -ftrivial-auto-var-init=zero" if name == "%flags" else value)
+    for name, value in config.substitutions
+]
 config.environment["LD_LIBRARY_PATH"] = f"{config.build}/lib"
 # libomp limits a league to one thread a core. On two cores, patched or not,
 # api/ompx_3d.* and offloading/thread_state_* then get smaller teams than they
