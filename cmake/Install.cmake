@@ -33,7 +33,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # dpkg-shlibdeps finds LLVM's library by one of several links, and so gives another
 # list from one run to the next. A test holds this one to what the files need.
 # llvm-symbolizer is run and not linked.
-set(depends llvm-${llvm_major} libllvm${llvm_major} libgcc-s1)
+set(depends llvm-${llvm_major} libllvm${llvm_major} libgcc-s1 libzstd1 zlib1g)
 foreach(package libc6 libstdc++6)
   execute_process(COMMAND dpkg-query --show "--showformat=\${Version}" ${package}
     OUTPUT_VARIABLE version ERROR_QUIET)

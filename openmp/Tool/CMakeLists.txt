@@ -2,7 +2,7 @@
 
 force_sync_sources(sources Tool Tool/*)
 add_executable(omp-sync ${sources} ${FORCE_SYNC_SHARED_SOURCES})
-target_link_libraries(omp-sync PRIVATE UseLLVM ${CMAKE_DL_LIBS})
+target_link_libraries(omp-sync PRIVATE UseLLVMObject)
 target_compile_definitions(omp-sync PRIVATE OMP_SYNC_VERSION="${PROJECT_VERSION}")
 # It spends its time waiting for other programs, so it is built for a short build.
 target_compile_options(omp-sync PRIVATE $<$<CONFIG:Release>:-O1>)
