@@ -16,6 +16,7 @@
 #include "Report/SignalStack.h"
 #include "Report/Signals.h"
 #include "Support/Boolean.h"
+#include "Support/LoaderLock.h"
 
 #include <dlfcn.h>
 
@@ -79,6 +80,7 @@ EngineTy &EngineTy::start(const FrontEndTy &FrontEnd) {
   ActiveEngine = StartedEngine = new EngineTy(FrontEnd);
   if (Dl_info Self; dladdr(static_cast<void *>(&ActiveEngine), &Self))
     dlopen(Self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  redirectUnwinder();
   atexit(handleExit);
   // The child has no watchdog, and its tables, locks and log are its parent's.
   pthread_atfork(nullptr, nullptr, [] {

@@ -11,6 +11,7 @@
 
 #include "Host/HitQueue.h"
 #include "Host/WatchTable.h"
+#include "Support/LoaderLock.h"
 
 #include <bitset>
 #include <linux/futex.h>
@@ -101,6 +102,7 @@ void submit(HitTy Hit) {
         Hit.Range, [](WatchTy &Watch) { Watch.lose(GapTy::QueueFull); });
   Hit.Actor = Own.Thread.Actor;
   Slot->Content.Hit = Hit;
+  const WithoutLoaderLockTy Unlocked;
   Slot->Content.Stack.capture(Hit.Kind == HitTy::Instruction);
   const uint32_t WhileFull = ++Slot->State;
   wakeServer();

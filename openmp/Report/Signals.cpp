@@ -10,6 +10,7 @@
 
 #include "Report/Signals.h"
 #include "Arch/Machine.h"
+#include "Support/LoaderLock.h"
 
 #include <csetjmp>
 #include <csignal>
@@ -61,6 +62,7 @@ static void attempt(function_ref<void()> Step) {
 /// Takes the reporter's lock, and leaves it held.
 static void report(BlameTy &Blame, const HandledSignalTy &Handled,
                    const siginfo_t &Info) {
+  const WithoutLoaderLockTy Unlocked;
   const bool IsSent = Info.si_code <= 0;
   const bool IsFromOutside = IsSent && Info.si_pid != getpid();
   FixedStream<128> Detail;

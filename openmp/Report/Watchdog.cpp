@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Report/Watchdog.h"
+#include "Support/LoaderLock.h"
 
 #include <cmath>
 #include <csignal>
@@ -36,6 +37,7 @@ static StackTy captureStackOf(int Id) {
   Action.sa_handler = [](int) {
     if (ThreadToInterrupt != getThreadId())
       return;
+    const WithoutLoaderLockTy Unlocked;
     InterruptedStack.capture(/*IsInSignalHandler=*/true);
     ThreadToInterrupt = 0;
   };
@@ -90,6 +92,7 @@ void WatchdogTy::scan() {
         (IsBehind && !Stuck.front().second->IsReported))
       continue;
     Sighting->IsReported = true;
+    const WithoutLoaderLockTy Unlocked;
     if (IsBehind)
       Blame.reportStuckBehind(Sighting->Operation, Oldest);
     else

@@ -10,6 +10,7 @@
 
 #include "Support/Symbolizer.h"
 #include "Support/Detached.h"
+#include "Support/LoaderLock.h"
 #include "Support/Text.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -18,7 +19,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
-#include <link.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -41,7 +41,7 @@ CodeAddressTy findModule(const void *Address, StringRef Executable) {
       }
     return 0;
   };
-  if (dl_iterate_phdr(Visit, &Result) && Result.Module.empty())
+  if (listObjects(Visit, &Result) && Result.Module.empty())
     Result.Module = Executable;
   return Result;
 }
