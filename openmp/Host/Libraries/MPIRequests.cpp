@@ -149,32 +149,45 @@ static int onStartAll(int (*Original)(int, void *), int Count, void *Requests) {
   return Original(Count, Requests);
 }
 
-static void queuePartitions(const char *Callee, uintptr_t Request, int First,
-                            int Last) {
+/// The partitions are ready to be sent, or have arrived.
+static void notePartitions(const char *Callee, uintptr_t Request, int First,
+                           int Last) {
   if (pending_calls::isEmpty() || !HostThreadTy::get().isInProgram())
     return;
   const LibraryCallTy InLibrary;
-  const std::optional<PendingCallTy> Pending =
-      pending_calls::find({CallKeyTy::Request, MPI.toHandle(Request)});
-  // With a type that has holes, the bounds of a partition are not known.
-  if (!Pending || Pending->Uses.empty() || !Pending->Uses[0].IsExact ||
-      First < 0 || Last >= Pending->NumPartitions)
+  const CallKeyTy Key{CallKeyTy::Request, MPI.toHandle(Request)};
+  const std::optional<PendingCallTy> Pending = pending_calls::find(Key);
+  const RangeTy Part =
+      Pending ? Pending->getPartitions(First, Last) : RangeTy();
+  if (!Part)
     return;
-  const RangeTy All = Pending->Uses[0].Range;
-  const size_t Size = All.size() / Pending->NumPartitions;
-  queueUse(Callee, {{All.Begin + First * Size, All.Begin + (Last + 1) * Size}});
+  if (!Pending->Uses[0].IsWrite)
+    queueUse(Callee, {Part});
+  const OwnCodeTy Own;
+  pending_calls::notePartition(Key, Part, Callee);
+}
+
+static int onArrived(int (*Original)(uintptr_t, int, int *), uintptr_t Request,
+                     int Partition, int *HasArrived) {
+  const int Result = [&] {
+    const LibraryCallTy InLibrary;
+    return Original(Request, Partition, HasArrived);
+  }();
+  if (!Result && *HasArrived)
+    notePartitions("MPI_Parrived", Request, Partition, Partition);
+  return Result;
 }
 
 static int onReady(int (*Original)(int, uintptr_t), int Partition,
                    uintptr_t Request) {
-  queuePartitions("MPI_Pready", Request, Partition, Partition);
+  notePartitions("MPI_Pready", Request, Partition, Partition);
   const LibraryCallTy InLibrary;
   return Original(Partition, Request);
 }
 
 static int onReadyRange(int (*Original)(int, int, uintptr_t), int First,
                         int Last, uintptr_t Request) {
-  queuePartitions("MPI_Pready_range", Request, First, Last);
+  notePartitions("MPI_Pready_range", Request, First, Last);
   const LibraryCallTy InLibrary;
   return Original(First, Last, Request);
 }
@@ -182,7 +195,7 @@ static int onReadyRange(int (*Original)(int, int, uintptr_t), int First,
 static int onReadyList(int (*Original)(int, const int *, uintptr_t), int Count,
                        const int *Partitions, uintptr_t Request) {
   for (int I = 0; Partitions && I < Count; ++I)
-    queuePartitions("MPI_Pready_list", Request, Partitions[I], Partitions[I]);
+    notePartitions("MPI_Pready_list", Request, Partitions[I], Partitions[I]);
   const LibraryCallTy InLibrary;
   return Original(Count, Partitions, Request);
 }
@@ -241,6 +254,7 @@ void addMPIRequestWrappers(WrapperTableTy &Table) {
   FORCE_SYNC_HANDLE_MPI(Table, "Pready", onReady);
   FORCE_SYNC_HANDLE_MPI(Table, "Pready_range", onReadyRange);
   FORCE_SYNC_HANDLE_MPI(Table, "Pready_list", onReadyList);
+  FORCE_SYNC_HANDLE_MPI(Table, "Parrived", onArrived);
   FORCE_SYNC_HANDLE_MPI(Table, "Win_fence", onFence);
   FORCE_SYNC_HANDLE_MPI(Table, "Win_complete", onAllTargets);
   FORCE_SYNC_HANDLE_MPI(Table, "Win_unlock_all", onAllTargets);

@@ -26,6 +26,15 @@ void PendingCallTy::captureFrames() {
   Frames.assign(Stack.getFrames().begin(), Stack.getFrames().end());
 }
 
+RangeTy PendingCallTy::getPartitions(int First, int Last) const {
+  if (Uses.empty() || !Uses[0].IsExact || First < 0 || First > Last ||
+      Last >= NumPartitions)
+    return {};
+  const RangeTy All = Uses[0].Range;
+  const size_t Size = All.size() / NumPartitions;
+  return {All.Begin + First * Size, All.Begin + (Last + 1) * Size};
+}
+
 namespace pending_calls {
 
 namespace {
@@ -38,7 +47,27 @@ struct CallEntryTy : PendingCallTy {
   bool IsInForce = false, IsInDoubt = false;
   /// Few ranges can be open, so a buffer is only once a watch overlaps it.
   KeptOpenTy OpenBuffers[MaxBuffers];
+  /// These are the parts of a partitioned request that are in use, by their
+  /// ends.
+  std::map<uintptr_t, PendingCallTy> Parts;
 
+  void addPart(RangeTy Part, const PendingCallTy &Cause) {
+    if (!Part)
+      return;
+    PendingCallTy &New = Parts[Part.End];
+    New.Callee = Cause.Callee;
+    New.Frames = Cause.Frames;
+    New.Uses = {{Part, Uses[0].IsWrite}};
+  }
+  void removePart(RangeTy Part) {
+    const auto Found = Parts.upper_bound(Part.Begin);
+    if (Found == Parts.end() || !Found->second.Uses[0].Range.contains(Part))
+      return;
+    const RangeTy Around = Found->second.Uses[0].Range;
+    Parts.erase(Found);
+    addPart({Around.Begin, Part.Begin}, *this);
+    addPart({Part.End, Around.End}, *this);
+  }
   void openWithin(RangeTy Range) {
     for (auto [Buffer, Open] : zip(Held, OpenBuffers))
       if (IsInForce && pages::roundOut(Buffer) & Range)
@@ -47,6 +76,9 @@ struct CallEntryTy : PendingCallTy {
   void putInForce() {
     IsInForce = true;
     IsInDoubt = false;
+    Parts.clear();
+    if (IsPartitioned && !Uses.empty() && Uses[0].IsWrite)
+      addPart(getPartitions(0, NumPartitions - 1), *this);
     for (auto [Buffer, Open] : zip(Held, OpenBuffers))
       if (Watches.overlaps(pages::roundOut(Buffer)))
         Open.begin(Buffer);
@@ -118,6 +150,17 @@ void start(CallKeyTy Key) {
       Entry.Frames = Now.Frames;
       Entry.putInForce();
     }
+}
+
+void notePartition(CallKeyTy Key, RangeTy Part, const char *Callee) {
+  PendingCallTy Now;
+  Now.Callee = Callee;
+  Now.captureFrames();
+  CallTableTy &Table = CallTableTy::get();
+  const std::lock_guard Lock(Table.Mutex);
+  for (auto &[_, Entry] : make_range(Table.Calls.equal_range(Key)))
+    if (Entry.IsPartitioned)
+      Entry.Uses[0].IsWrite ? Entry.removePart(Part) : Entry.addPart(Part, Now);
 }
 
 std::optional<PendingCallTy> find(CallKeyTy Key) {
@@ -204,11 +247,16 @@ std::vector<PendingCallTy> findUsersOf(RangeTy Range) {
   CallTableTy &Table = CallTableTy::get();
   const std::lock_guard Lock(Table.Mutex);
   std::vector<PendingCallTy> Users;
-  for (const auto &[_, Entry] : Table.Calls)
-    if (Entry.IsInForce && !Entry.IsInDoubt && !Entry.IsPartitioned &&
-        any_of(Entry.Uses,
-               [&](const BufferUseTy &Use) { return !!(Use.Range & Range); }))
+  auto Overlaps = [&](const BufferUseTy &Use) { return !!(Use.Range & Range); };
+  for (const auto &[_, Entry] : Table.Calls) {
+    if (!Entry.IsInForce || Entry.IsInDoubt)
+      continue;
+    if (!Entry.IsPartitioned && any_of(Entry.Uses, Overlaps))
       Users.push_back(Entry);
+    for (auto Part = Entry.Parts.upper_bound(Range.Begin);
+         Part != Entry.Parts.end() && Overlaps(Part->second.Uses[0]); ++Part)
+      Users.push_back(Part->second);
+  }
   return Users;
 }
 

@@ -62,6 +62,9 @@ struct PendingCallTy {
   bool IsPartitioned = false;
   int NumPartitions = 0;
 
+  /// Returns the bytes of some partitions. With a type that has holes, these
+  /// are not known.
+  RangeTy getPartitions(int First, int Last) const;
   /// Takes the calling thread's stack.
   void captureFrames();
 };
@@ -77,6 +80,9 @@ bool isEmpty();
 /// A persistent call waits for its first start.
 void add(CallKeyTy Key, const PendingCallTy &Pending);
 void start(CallKeyTy Key);
+/// A send uses \p Part from this call of \p Callee on. A receive has used all
+/// of its buffer since its start, and is now done with \p Part.
+void notePartition(CallKeyTy Key, RangeTy Part, const char *Callee);
 /// Returns a copy of the call of \p Key.
 std::optional<PendingCallTy> find(CallKeyTy Key);
 

@@ -232,14 +232,18 @@ CASE(collectiveSince4) { // certain race the start of MPI_Allgather_init
   finish();
 }
 
-// A partition may be filled after the start, until it is said to be ready.
-CASE(partitionsSince4) { // certain race MPI_Pready
+static void startPartitions(void) {
   start();
   if (Rank)
     MPI_Precv_init(In, 2, N / 2, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &Request);
   else
     MPI_Psend_init(Out, 2, N / 2, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL,
                    &Request);
+}
+
+// A partition may be filled after the start, until it is said to be ready.
+CASE(partitionsSince4) { // certain race MPI_Pready
+  startPartitions();
   MPI_Start(&Request);
   download(Out + N / 2, N / 2);
   if (!Rank) {
@@ -247,6 +251,35 @@ CASE(partitionsSince4) { // certain race MPI_Pready
     waitIfFixed();
     MPI_Pready(1, Request); // SECOND
   }
+  complete();
+  MPI_Request_free(&Request);
+  finish();
+}
+
+CASE(readyFirstSince4) { // certain race MPI_Pready was given
+  startPartitions();
+  MPI_Start(&Request);
+  if (!Rank) {
+    MPI_Pready(0, Request); // SECOND
+    download(Out + (Fixed ? N / 2 : 0), N / 2);
+#pragma omp taskwait
+    MPI_Pready(1, Request);
+  }
+  complete();
+  download(Out, N);
+  MPI_Request_free(&Request);
+  finish();
+}
+
+// A partition of a receive is the program's again once it has arrived.
+CASE(notArrivedSince4) { // certain race the start of MPI_Precv_init was given
+  startPartitions();
+  MPI_Start(&Request); // SECOND
+  if (!Rank)
+    MPI_Pready_range(0, 1, Request);
+  for (int HasArrived = !Rank; !HasArrived;)
+    MPI_Parrived(Request, 1, &HasArrived);
+  upload(In + (Fixed ? N / 2 : 0), N / 2);
   complete();
   MPI_Request_free(&Request);
   finish();
