@@ -58,23 +58,25 @@ inline bool hasOnlyHostImages(const void *Description) {
   });
 }
 
-/// Visits each row of a __tgt_bin_desc's table, with its flags and its data.
+/// Visits OpenMP's rows of a __tgt_bin_desc's table, with their flags and data.
 inline void forEachOffloadRow(
     const void *Description,
     function_ref<void(const OffloadEntryTy &, uint32_t, uint32_t)> Visit) {
   const auto &Table = *static_cast<const ModuleDescriptionTy *>(Description);
-  // From LLVM 20 on, two words come first, of which the first is zero.
+  // From LLVM 20 on, two words come first, of which the first is zero. The
+  // second has a version, a kind and the flags. CUDA and HIP have other kinds.
+  constexpr uint16_t KindOfOpenMP = 1;
   const bool HasHeader = Table.Begin != Table.End && Table.Begin[0] == 0 &&
                          static_cast<uint16_t>(Table.Begin[1]) == 1;
   const ptrdiff_t NumWords = HasHeader ? 7 : 4;
   for (const uint64_t *Words = Table.Begin; Table.End - Words >= NumWords;
        Words += NumWords)
-    if (HasHeader)
-      Visit(*reinterpret_cast<const OffloadEntryTy *>(Words + 2),
-            Words[1] >> 32, Words[5]);
-    else
+    if (!HasHeader)
       Visit(*reinterpret_cast<const OffloadEntryTy *>(Words), Words[3],
             Words[3] >> 32);
+    else if (static_cast<uint16_t>(Words[1] >> 16) == KindOfOpenMP)
+      Visit(*reinterpret_cast<const OffloadEntryTy *>(Words + 2),
+            Words[1] >> 32, Words[5]);
 }
 
 /// Visits the kernels and variables of a __tgt_bin_desc.
