@@ -10,5 +10,11 @@ function(adapt_omptarget)
   # Each of its sources spends most of its time on the same headers.
   target_precompile_headers(omptarget PRIVATE
     "${CMAKE_SOURCE_DIR}/include/PluginManager.h")
+  # LLVM leaves its JIT without targets if they are in a shared library.
+  foreach(target AMDGPU NVPTX)
+    if(LLVM_LINK_LLVM_DYLIB AND target IN_LIST LLVM_TARGETS_TO_BUILD)
+      target_compile_definitions(PluginCommon PRIVATE LIBOMPTARGET_JIT_${target})
+    endif()
+  endforeach()
 endfunction()
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL adapt_omptarget)

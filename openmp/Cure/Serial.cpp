@@ -21,10 +21,22 @@ static Ty readFromImage(StringRef Image, uint64_t Offset) {
   return Value;
 }
 
+static constexpr StringLiteral EnvironmentSuffix = "_kernel_environment";
+static constexpr uint8_t GenericOrSPMD = 3;
+
+/// Bitcode, which -fopenmp-target-jit leaves, shows only its names in plain. A
+/// kernel that clang has described there has a loop.
+static void findDescribedKernels(StringRef Bitcode, StringMap<uint8_t> &Modes) {
+  for (size_t End; (End = Bitcode.find(EnvironmentSuffix)) != StringRef::npos;
+       Bitcode = Bitcode.drop_front(End + EnvironmentSuffix.size()))
+    Modes[Bitcode.slice(Bitcode.take_front(End).rfind("__omp_offloading_"),
+                        End)] |= GenericOrSPMD;
+}
+
 /// An image describes each kernel in a variable, whose third byte is the mode.
 static void readModes(StringRef Image, StringMap<uint8_t> &Modes) {
   if (!Image.starts_with(ELFMAG))
-    return;
+    return findDescribedKernels(Image, Modes);
   const auto Header = readFromImage<Elf64_Ehdr>(Image, 0);
   auto GetSection = [&](uint64_t Index) {
     return readFromImage<Elf64_Shdr>(Image, Header.e_shoff +
@@ -40,7 +52,7 @@ static void readModes(StringRef Image, StringMap<uint8_t> &Modes) {
               .split('\0')
               .first;
       const Elf64_Shdr Home = GetSection(Symbol.st_shndx);
-      if (Name.consume_back("_kernel_environment"))
+      if (Name.consume_back(EnvironmentSuffix))
         Modes[Name] |= readFromImage<uint8_t>(
             Image, Home.sh_offset + Symbol.st_value - Home.sh_addr + 2);
     }
@@ -63,7 +75,6 @@ void SerialCureTy::addModule(const void *Description) {
 
 /// Such a kernel has no loop, so with fewer threads it would do less.
 bool SerialCureTy::coversRangeByGrid(const LaunchRequestTy &Request) const {
-  constexpr uint8_t GenericOrSPMD = 3;
   const auto Found = Modes.find(Request.Key);
   if (Found == Modes.end())
     return false;
