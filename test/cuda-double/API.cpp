@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "DeviceRuntime.h"
 #include "Driver.h"
 #include "Module.h"
 
@@ -62,7 +63,7 @@ RETURNS(cuCtxSetCurrent, Success)
 RETURNS(cuCtxSetLimit, Success)
 RETURNS(cuCtxEnablePeerAccess, Success)
 RETURNS(cuDevicePrimaryCtxSetFlags_v2, Success)
-RETURNS(cuModuleUnload, Success)
+RETURNS(cuModuleUnload, (flushKernelOutput(), Success))
 RETURNS(cuStreamDestroy_v2, Success)
 RETURNS(cuEventDestroy, Success)
 RETURNS(cuFuncSetAttribute, Success)
@@ -258,6 +259,7 @@ int cuLaunchKernel(const SymbolTy *Kernel, unsigned, unsigned, unsigned,
   const std::vector<void *> Arguments(Words,
                                       Words + (NumKnown ? NumKnown : 16));
   CallTy Call(__func__, Stream);
+  flushKernelOutput();
   return Call->enqueue(
       "launch", Stream, [&Memory = Call->Memory, Kernel, Arguments, NumKnown] {
         for (size_t I = 0; I < NumKnown; ++I)
@@ -276,7 +278,9 @@ int cuStreamCreate(StreamTy **Stream, unsigned) {
 
 int cuStreamSynchronize(StreamTy *Stream) {
   CallTy Call(__func__, Stream);
-  return Stream ? Call->synchronize(*Stream) : InvalidValue;
+  const ResultTy Result = Stream ? Call->synchronize(*Stream) : InvalidValue;
+  flushKernelOutput();
+  return Result;
 }
 
 int cuStreamQuery(StreamTy *Stream) {
@@ -309,6 +313,7 @@ int cuEventSynchronize(EventTy *Event) {
   CallTy Call(__func__);
   if (Event->Stream)
     Call->runUntil(*Event->Stream, Event->Position);
+  flushKernelOutput();
   return Call->check("event-wait");
 }
 

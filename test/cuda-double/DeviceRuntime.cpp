@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -68,6 +69,23 @@ static double getTime() {
       .count();
 }
 
+/// This is never destroyed, as the driver is called during the exit.
+static std::string &Printed = *new std::string;
+
+static int print(const char *Format, ...) {
+  char Text[4096];
+  va_list Rest;
+  va_start(Rest, Format);
+  const int Size = vsnprintf(Text, sizeof(Text), Format, Rest);
+  va_end(Rest);
+  Printed += Text;
+  return Size;
+}
+
+static int printLine(const char *Text) { return print("%s\n", Text); }
+
+void flushKernelOutput() { fputs(std::exchange(Printed, {}).c_str(), stdout); }
+
 template <int Result> static int give() { return Result; }
 
 void *findInDeviceRuntime(const char *Name) {
@@ -97,7 +115,9 @@ void *findInDeviceRuntime(const char *Name) {
       {"omp_get_team_num", Erase(give<0>)},
       {"omp_is_initial_device", Erase(give<0>)},
       {"omp_get_wtime", Erase(getTime)},
-      {"omp_", Erase(refuse)}};
+      {"omp_", Erase(refuse)},
+      {"printf", Erase(print)},
+      {"puts", Erase(printLine)}};
   for (const auto &[Start, Function] : Rows)
     if (std::string_view(Name).substr(0, Start.size()) == Start)
       return Function;

@@ -23,6 +23,10 @@ void *findInDeviceRuntime(const char *Name);
 /// Calls a kernel or an outlined region, each of whose parameters is a word.
 void callWithWords(void *Function, std::vector<void *> Words);
 
+/// What kernels print is kept until this call. CUDA does the same until a
+/// launch, a synchronize or the end of a module, and not just until a query.
+void flushKernelOutput();
+
 } // namespace cuda_double
 
 #endif // OMPSYNC_CUDA_DOUBLE_DEVICERUNTIME_H

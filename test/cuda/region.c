@@ -5,9 +5,10 @@
 // RUN: %double CUDA_DOUBLE_LOG=1 ./app 2> off
 // RUN: %double CUDA_DOUBLE_LOG=1 %on ./app 2> on
 // DEFINE: %{calls} = sed -n '/^begin/,/^end/p'
+// DEFINE: %{polls-as-one} = awk '!/cuda: ran/ && !(/Query/ && $0 == last); !/cuda: ran/ { last = $0 }'
 // DEFINE: %{waits} = --implicit-check-not=cuStreamSynchronize --implicit-check-not=cuStreamQuery --implicit-check-not=cuMemFree
 // RUN: %{calls} off | FileCheck %s --check-prefix=OFF %{waits}
-// RUN: %{calls} on | FileCheck %s --check-prefix=ON %{waits}
+// RUN: %{calls} on | %{polls-as-one} | FileCheck %s --check-prefix=ON %{waits}
 //
 // OFF-COUNT-3: cuMemcpyHtoDAsync
 // OFF: cuLaunchKernel
@@ -18,24 +19,25 @@
 //
 // One wait for each operation and the construct's own, but none for an event or
 // for the upload within the launch. The reduction's buffers outlive its kernel.
-// Each wait starts by polling.
+// Each wait starts by polling, and ends with a synchronize.
 // ON: cuMemcpyHtoDAsync
 // ON-NEXT: cuStreamQuery
-// ON-NEXT: cuStream{{Query|Synchronize}}
+// ON-NEXT: cuStreamSynchronize
 // ON: cuMemcpyHtoDAsync
 // ON-NEXT: cuStreamQuery
-// ON-NEXT: cuStream{{Query|Synchronize}}
+// ON-NEXT: cuStreamSynchronize
 // ON: cuMemcpyHtoDAsync
 // ON-NEXT: cuLaunchKernel
 // ON-NEXT: cuStreamQuery
-// ON-NEXT: cuStream{{Query|Synchronize}}
-// ON: ran launch
+// ON-NEXT: cuStreamSynchronize
 // ON-COUNT-2: cuMemFree
 // ON: cuMemcpyDtoHAsync
-// ON-NEXT: ran download
 // ON-NEXT: cuStreamQuery
+// ON-NEXT: cuStreamSynchronize
 // ON: cuStreamQuery
+// ON-NEXT: cuStreamSynchronize
 // ON-COUNT-2: cuMemFree
+// RUN: %{calls} on | grep -E "ran launch|cuMemFree" | head -n 1 | grep launch
 //
 // A wait that polling does not end goes on to block, and the watchdog sees it.
 // RUN: until-line SUMMARY %double %on CUDA_DOUBLE_LOG=1 CUDA_DOUBLE_FAULTS=launch:1:hang %FS_TIMEOUT=0.5 ./app | FileCheck %s --check-prefix=SLOW
