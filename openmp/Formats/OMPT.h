@@ -73,6 +73,11 @@ enum DataOperationTy : int {
   ToDevice = 2,
   FromDevice = 3,
   Delete = 4,
+  Associate = 5,
+  Disassociate = 6,
+  /// OpenMP 6.0 has these, and the first is for any direction.
+  Transfer = 7,
+  Memset = 8,
   /// Added to each of these for its asynchronous form.
   Asynchronous = 16,
 };

@@ -137,6 +137,11 @@ size_t InterposedConstructTy::pad(size_t Size) {
   return Size + Padding.size();
 }
 
+const void *InterposedConstructTy::makeFill(size_t Size) {
+  Fill.reset(new char[Size]);
+  return std::memset(Fill.get(), *FillByte, Size);
+}
+
 void InterposedConstructTy::fail() {
   if (Thread && ActiveEngine && !HasFailed)
     ActiveEngine->fail(*Thread, "the call returned an error; any reason that "
@@ -184,8 +189,11 @@ template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
     } else {
       // Of those that return a pointer, only a memset takes three arguments or
       // more.
-      if (sizeof...(Arguments) > 2 && Call.Operation.Site)
-        Call.Operation.Site->HasOwnHostBuffer = true;
+      if constexpr (sizeof...(Arguments) > 2) {
+        Call.FillByte = static_cast<char>(std::get<1>(std::tie(Arguments...)));
+        if (Call.Operation.Site)
+          Call.Operation.Site->HasOwnHostBuffer = true;
+      }
       return Original(Arguments...);
     }
   }

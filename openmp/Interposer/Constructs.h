@@ -42,7 +42,12 @@ public:
   /// that the last amount was refused.
   size_t pad(size_t Size);
 
+  /// Returns the bytes that a memset writes, so that it can pass for a copy, as
+  /// it is one in LLVM 22 and before. They last as long as the call.
+  const void *makeFill(size_t Size);
+
   const void *const ReturnAddress;
+  std::optional<char> FillByte;
   /// Of the buffer that this call allocates or frees.
   PaddingTy Padding;
 
@@ -50,6 +55,7 @@ private:
   ThreadTy *Thread = nullptr;
   InterposedConstructTy *Enclosing = nullptr;
   OperationEventTy Step;
+  std::unique_ptr<char[]> Fill;
 };
 
 void wrapConstructs(RuntimeLibraryTy &Libomptarget, const LibompTy &Libomp);

@@ -50,6 +50,25 @@ static const void *getCaller(const void *Given) {
                                                : Given;
 }
 
+static bool isHost(int Device) { return Device == HostDevice || Device < 0; }
+
+/// Returns whether an operation is one of the engine's steps.
+static bool isDataStep(const InterposedConstructTy &Construct, int Type,
+                       int FromDevice, int ToDevice) {
+  if (Type >= ompt::Allocate && Type <= ompt::Delete)
+    return true;
+  if (Type == ompt::Transfer)
+    return !isHost(FromDevice) || !isHost(ToDevice);
+  if (Type == ompt::Memset && Construct.FillByte)
+    return !isHost(ToDevice);
+  if (Type != ompt::Associate && Type != ompt::Disassociate)
+    ActiveEngine->standAside(
+        "the program's runtime has made an operation of "
+        "OMPT's kind " +
+        Twine(Type) + ", which cannot be followed; get a later omp-sync");
+  return false;
+}
+
 static void beginDataStep(InterposedConstructTy &Construct, int Type,
                           void *From, int FromDevice, void *To, int ToDevice,
                           int64_t Size) {
@@ -59,10 +78,14 @@ static void beginDataStep(InterposedConstructTy &Construct, int Type,
   else if (Type == ompt::Delete)
     Construct.beginStep(OperationKindTy::Deallocation, FromDevice, -1, 0,
                         nullptr, From);
-  else if (Type == ompt::ToDevice)
+  else if (Type == ompt::Memset)
+    Construct.beginStep(OperationKindTy::CopyToDevice, ToDevice, -1, Size,
+                        Construct.makeFill(Size), To);
+  else if (Type == ompt::ToDevice ||
+           (Type == ompt::Transfer && isHost(FromDevice)))
     Construct.beginStep(OperationKindTy::CopyToDevice, ToDevice, -1, Size, From,
                         To);
-  else if (ToDevice == HostDevice || ToDevice < 0)
+  else if (isHost(ToDevice))
     Construct.beginStep(OperationKindTy::CopyFromDevice, FromDevice, -1, Size,
                         From, To);
   else
@@ -75,8 +98,9 @@ static void onDataOperation(int Endpoint, DataTy *Task, DataTy *Target,
                             int FromDevice, void *To, int ToDevice, size_t Size,
                             const void *Caller) {
   const int Type = GivenType & ~ompt::Asynchronous;
-  InterposedConstructTy *Construct =
-      Type <= ompt::Delete ? InterposedConstructTy::getCurrent() : nullptr;
+  InterposedConstructTy *Construct = InterposedConstructTy::getCurrent();
+  if (Construct && !isDataStep(*Construct, Type, FromDevice, ToDevice))
+    Construct = nullptr;
   if (Construct && Endpoint == ompt::End) {
     // A padded allocation is tried again with less.
     if (Type == ompt::Allocate && !To && !Construct->Padding.size())
