@@ -56,6 +56,9 @@ bool prepareStep(const ucontext_t &Context);
 /// From this call until leaveStep, \p Context may be at a copy of the
 /// instruction, from where no stack can be unwound.
 void enterStep(ucontext_t &Context);
+/// Gives \p Context its next SIGTRAP, after a handler of the program has had
+/// it. If the instruction cannot be a step, the trap comes before it.
+void resumeStepping(ucontext_t &Context);
 /// Puts \p Context back in the program's own code, before the instruction or
 /// after it if it has run. Returns whether it was in a step.
 bool leaveStep(ucontext_t &Context);

@@ -4,13 +4,15 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The wrappers of the functions that start a thread, or set up its signals.
+// The wrappers of the functions that start a thread, set up its signals, or
+// leave a signal handler.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Host/BorrowedSignals.h"
 #include "Host/OpenRanges.h"
 #include "Host/Stepper.h"
+#include "Host/Traps.h"
 #include "Host/Wrappers.h"
 #include "Support/Symbolizer.h"
 
@@ -51,6 +53,16 @@ static int wrapSetMask(int How, const sigset_t *New, sigset_t *Old) {
 static int wrapSetStack(const stack_t *New, stack_t *Old) {
   const UnfollowedCallTy Unfollowed;
   return signals::setStack(OriginalOf<wrapSetStack>, New, Old);
+}
+
+/// A handler of the program may have come in the middle of a step, whose trap
+/// is then lost. So this ends the step, and follows the thread anew.
+template <int Spelling> static int wrapJump(void *Place, uintptr_t Argument) {
+  {
+    const OwnCallTy Own;
+    traps::endStep(Own.Thread);
+  }
+  return OriginalOf<wrapJump<Spelling>>(Place, Argument);
 }
 
 /// libc runs such a timer's function with all signals blocked.
@@ -107,6 +119,12 @@ void addThreadWrappers(WrapperTableTy &Table) {
   Table["sigprocmask"] = makeWrapper<wrapSetMask<0>>();
   Table["pthread_sigmask"] = makeWrapper<wrapSetMask<1>>();
   Table["sigaltstack"] = makeWrapper<wrapSetStack>();
+  Table["longjmp"] = makeWrapper<wrapJump<0>>();
+  Table["_longjmp"] = makeWrapper<wrapJump<1>>();
+  Table["siglongjmp"] = makeWrapper<wrapJump<2>>();
+  Table["__longjmp_chk"] = makeWrapper<wrapJump<3>>();
+  Table["setcontext"] = makeWrapper<wrapJump<4>>();
+  Table["swapcontext"] = makeWrapper<wrapJump<5>>();
   Table["timer_create"] = makeWrapper<wrapCreateTimer>();
   Table["pthread_create"] = makeWrapper<wrapCreateThread>();
 }

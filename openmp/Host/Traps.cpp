@@ -131,12 +131,21 @@ static void handleFault(int Number, siginfo_t *Info, void *Data) {
       !takeFault(Address, Kind == arch::FaultTy::Write, Context, WantsStep)) {
     signals::passOn(Number, Info, Data);
     // A fault that is to end the process must happen in the program's own code.
-    if (WantsStep &&
-        !(signals::isBorrowed(Number) && arch::prepareStep(Context)))
-      return stepper::leaveUnfollowed(HostThreadTy::get());
-  }
-  if (WantsStep)
+    if (WantsStep && signals::isBorrowed(Number))
+      arch::resumeStepping(Context);
+    else if (WantsStep)
+      stepper::leaveUnfollowed(HostThreadTy::get());
+  } else if (WantsStep) {
     arch::enterStep(Context);
+  }
+}
+
+RangeTy endStep(HostThreadTy &Thread) {
+  if (!arch::AreWatchpointsPrompt)
+    watchpoints::resumePaused();
+  while (Thread.NumOpenPages)
+    pages::updateAllIn(RangeTy::at(Thread.OpenPages[--Thread.NumOpenPages], 1));
+  return std::exchange(Thread.StepWrite, {});
 }
 
 static void handleStep(int Number, siginfo_t *Info, void *Data) {
@@ -147,11 +156,7 @@ static void handleStep(int Number, siginfo_t *Info, void *Data) {
   const OwnCodeTy Own;
   HostThreadTy &Thread = Own.Thread;
   arch::leaveStep(Context);
-  if (!arch::AreWatchpointsPrompt)
-    watchpoints::resumePaused();
-  while (Thread.NumOpenPages)
-    pages::updateAllIn(RangeTy::at(Thread.OpenPages[--Thread.NumOpenPages], 1));
-  if (const RangeTy Written = std::exchange(Thread.StepWrite, {}))
+  if (const RangeTy Written = endStep(Thread))
     queueAccess({Written, /*IsWrite=*/true}, Thread.StepAddress,
                 SeenTy::AfterItRan, Context);
   const bool WasDecoded = std::exchange(Thread.IsNextStepDecoded, false);

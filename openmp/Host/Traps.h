@@ -13,7 +13,7 @@
 #ifndef OMPSYNC_HOST_TRAPS_H
 #define OMPSYNC_HOST_TRAPS_H
 
-#include "Support/Range.h"
+#include "Host/HostThread.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -22,6 +22,10 @@ namespace traps {
 /// Each of these puts the handlers that it needs before the program's.
 void prepareForPages();
 void prepareForEdges();
+
+/// Puts back the pages and the watchpoint that were out of the way for one
+/// instruction. Returns what that instruction was going to write.
+RangeTy endStep(HostThreadTy &Thread);
 
 } // namespace traps
 

@@ -132,8 +132,8 @@ static void handleSignal(int Number, siginfo_t *Info, void *Context) {
     Previous.sa_sigaction(Number, Info, Context);
   else
     Previous.sa_handler(Number);
-  if (WasInStep && arch::prepareStep(Thread))
-    arch::enterStep(Thread);
+  if (WasInStep)
+    arch::resumeStepping(Thread);
 }
 
 /// AddressSanitizer finds most faults before they happen, and exits.

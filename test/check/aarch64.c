@@ -6,6 +6,7 @@
 // RUN:   | grep '0 certain .* could not be run alone'
 #include "cases.h"
 #include "pages.h"
+#include <signal.h>
 #include <sys/auxv.h>
 
 enum { Few = 100 };
@@ -34,6 +35,22 @@ CASE(exclusiveOnAClosedPage) { // gap could not be run alone
 #pragma omp target nowait map(Large) // FIRST
   Large[0] = 1;
   REQUIRE(loadExclusively(&Large[Few]) == 0);
+#pragma omp taskwait
+}
+
+static void skipInstruction(int Signal, siginfo_t *Info, void *Context) {
+  ((ucontext_t *)Context)->uc_mcontext.pc += 4;
+}
+
+CASE(handlerLeadsToAnExclusive) { // gap could not be run alone
+  static int Count = 1;
+  const struct sigaction Action = {.sa_sigaction = skipInstruction,
+                                   .sa_flags = SA_SIGINFO};
+  sigaction(SIGILL, &Action, NULL);
+#pragma omp target nowait map(from : Small) // FIRST
+  for (int I = 0; I < Few; ++I)
+    Small[I] = 1;
+  __asm__ volatile("udf #0; ldxr w9, [%0]; clrex" ::"r"(&Count) : "x9");
 #pragma omp taskwait
 }
 

@@ -4,9 +4,13 @@
 // RUN:   '-O2 -fomit-frame-pointer'%}; do \
 // RUN:   %cc $flags -I%{inputs} %s -o app; check-cases %s ./app; done
 #include "cases.h"
+#include "pages.h"
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 enum { Few = 100 };
 static int Small[Few];
@@ -74,6 +78,36 @@ CASE(signalsComeBetweenSteps) { // correct
     Small[I] = 1;
   while (NumTicks < 20 || Sink++ < 3)
     REQUIRE(mix(0) == Alone);
+#pragma omp taskwait
+}
+
+static void leaveHandler(int Signal) { longjmp(Way, Signal); }
+
+CASE(handlerJumpsOut) { // certain race
+  signal(SIGUSR1, leaveHandler);
+  const long Process = getpid();
+#pragma omp target nowait map(from : Small) // FIRST
+  for (int I = 0; I < Few; ++I)
+    Small[I] = 1;
+  waitIfFixed();
+  if (!setjmp(Way))
+    syscall(SYS_tgkill, Process, Process, SIGUSR1);
+  Sink = Small[Few / 2]; // SECOND
+#pragma omp taskwait
+}
+
+// The load's first page is opened for a step, and its second ends that step.
+CASE(handlerJumpsOutOfAnOpenPage) { // certain race
+  static _Alignas(Page) char Pages[2 * Page];
+  mprotect(Pages + Page, Page, PROT_NONE);
+  signal(SIGSEGV, leaveHandler);
+#pragma omp target nowait map(Pages[ : Page]) // FIRST
+  Pages[Page - 64] = 1;
+  waitIfFixed();
+  const volatile long *volatile Across = (long *)(Pages + Page - 4);
+  if (!setjmp(Way))
+    Sink = (int)*Across;
+  Sink = *(volatile unsigned char *)&Pages[Page - 64]; // SECOND
 #pragma omp taskwait
 }
 

@@ -143,6 +143,16 @@ void enterStep(ucontext_t &Context) {
       Copy + (Plan->Copy == NoOperation ? InstructionSize : 0);
 }
 
+void resumeStepping(ucontext_t &Context) {
+  const uintptr_t Address = getInstructionAddress(Context);
+  if (Address % InstructionSize || !isReadable(Address))
+    return;
+  if (prepareStep(Context))
+    enterStep(Context);
+  else if (const uintptr_t Copy = findOrMakeCopy({NoOperation, Address}))
+    Context.uc_mcontext.pc = Copy + InstructionSize;
+}
+
 /// Returns the copy that \p Context is at, or null.
 static const CopyTy *findCopyAt(const ucontext_t &Context) {
   const size_t Index = (getInstructionAddress(Context) -

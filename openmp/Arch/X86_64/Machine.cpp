@@ -109,6 +109,8 @@ void enterStep(ucontext_t &Context) {
   Context.uc_mcontext.gregs[REG_EFL] |= TrapFlag;
 }
 
+void resumeStepping(ucontext_t &Context) { enterStep(Context); }
+
 bool leaveStep(ucontext_t &Context) {
   const bool WasInStep = isInStep(Context);
   Context.uc_mcontext.gregs[REG_EFL] &= ~TrapFlag;
