@@ -19,6 +19,7 @@ add_compile_options(-Wall -Wextra
 set(lib_dir "${PROJECT_BINARY_DIR}/lib")
 include(openmp/Engine/Sources.cmake)
 include(Dependencies)
+add_subdirectory(openmp/Engine)
 add_subdirectory(openmp/Interposer)
 add_subdirectory(openmp/Loader)
 add_subdirectory(openmp/Tool)

@@ -85,10 +85,11 @@ add_runtime(openmp omp
             <BINARY_DIR>/runtime/src/omp-tools.h "${include_dir}")
 
 add_runtime(offload omptarget
-  DEPENDS openmp-runtime
+  DEPENDS openmp-runtime omp-sync-engine
   OPTIONS
     "-DCMAKE_PROJECT_offload_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/InOffloadProject.cmake"
     "-DLLVM_DIR=${LLVM_DIR}"
+    "-DFORCE_SYNC_ENGINE=$<TARGET_FILE:omp-sync-engine>"
     "-DLIBOMP_STANDALONE=${lib_dir}/libomp.so"
     "-DLIBOMP_INCLUDE_DIR=${include_dir}"
     "-DLIBOMP_OMP_TOOLS_INCLUDE_DIR=${include_dir}"

@@ -24,8 +24,9 @@ function(add_suite folder config)
   set(suites ${suites} "${CMAKE_CURRENT_BINARY_DIR}/suites/${folder}" PARENT_SCOPE)
 endfunction()
 
-add_suite(omp-sync lit.cfg.py)
 add_suite(unit unit/lit.cfg.py)
+set(unit_suite ${suites})
+add_suite(omp-sync lit.cfg.py)
 # The behaviour tests again, through the interposer.
 add_suite(own-22 lit.cfg.py llvm=22)
 set(everyday_suites ${suites})
@@ -59,7 +60,10 @@ function(add_check name wrapper)
             "${llvm_prefix}/build/utils/lit/lit.py" "${PROJECT_BINARY_DIR}" ${ARGN}
     USES_TERMINAL VERBATIM)
   add_dependencies(${name} offload-runtime omp-sync later-runtimes cuda-double
-    start-offload unit-tests)
+    start-offload)
+  if(unit_suite IN_LIST ARGN)
+    add_dependencies(${name} unit-tests)
+  endif()
 endfunction()
 add_check(check "" ${everyday_suites})
 add_check(check-all "" ${suites})
@@ -68,6 +72,11 @@ if(CMAKE_CROSSCOMPILING)
   add_check(check-emulated "${CMAKE_CURRENT_SOURCE_DIR}/aarch64/emulate;${CMAKE_SYSROOT}"
     ${suites})
 endif()
+
+list(REMOVE_ITEM everyday_suites ${unit_suite})
+list(REMOVE_ITEM suites ${unit_suite})
+add_check(check-no-unit "" ${everyday_suites})
+add_check(check-all-no-unit "" ${suites})
 
 set(suites)
 add_suite(slurm lit.cfg.py cluster=1)

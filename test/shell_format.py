@@ -3,6 +3,7 @@
 
 import json
 import re
+import resource
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -14,8 +15,13 @@ import lit.TestRunner
 import strict_shell
 
 
+def get_cpu_seconds_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 class ShellFormat(lit.formats.ShTest):
-    """It works in a checkout whose path has a space."""
+    """It works in a checkout whose path has a space, and notes each test's cost."""
 
     def execute(self, test, lit_config):
         # lit resolves the links that we gave as roots, and quotes no path.
@@ -23,7 +29,11 @@ class ShellFormat(lit.formats.ShTest):
         if " " in suite.source_root + suite.exec_root:
             suite.source_root = suite.config.test_source_root
             suite.exec_root = suite.config.test_exec_root
-        return super().execute(test, lit_config)
+        before = get_cpu_seconds_of_children()
+        result = super().execute(test, lit_config)
+        cost = get_cpu_seconds_of_children() - before
+        result.addMetric("cpu_seconds", lit.Test.RealMetricValue(cost))
+        return result
 
 
 class StrictFormat(ShellFormat):

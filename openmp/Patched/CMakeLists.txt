@@ -3,7 +3,13 @@
 
 include(../Engine/Sources.cmake)
 force_sync_sources(hooks Patched)
-add_library(OffloadForceSync STATIC ${FORCE_SYNC_ENGINE_SOURCES} ${hooks})
+add_library(OffloadForceSync STATIC ${hooks})
+set(FORCE_SYNC_ENGINE "" CACHE FILEPATH "The engine's library, if it is built already")
+if(FORCE_SYNC_ENGINE)
+  target_link_libraries(OffloadForceSync PRIVATE "${FORCE_SYNC_ENGINE}")
+else()
+  target_sources(OffloadForceSync PRIVATE ${FORCE_SYNC_ENGINE_SOURCES})
+endif()
 target_include_directories(OffloadForceSync PUBLIC ..)
 # In a cross build, the folder is named as the machine that runs this will see it.
 string(REPLACE "${CMAKE_SYSROOT}/" "/" tools "${LLVM_TOOLS_BINARY_DIR}")
