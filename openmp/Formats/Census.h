@@ -63,6 +63,8 @@ public:
   void noteGap(StringRef Gap, bool IsOfRuntime = false);
   /// A later call replaces an earlier. \p GapIfLast counts if none follows.
   void noteProgress(uint64_t NumTasks, StringRef GapIfLast);
+  /// A later call replaces an earlier.
+  void noteReplays(const ReplayCountsTy &Counts);
   /// A later record of one finding replaces an earlier.
   void write(const FindingRecordTy &Finding, bool IsShown);
   void write(const CureRecordTy &Cure);

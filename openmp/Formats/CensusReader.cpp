@@ -88,6 +88,7 @@ CensusTy CensusTy::read(StringRef Folder) {
       Result.WriteFailure = {Cause, std::generic_category()};
     std::optional<int64_t> NumDevices;
     uint64_t NumTasks = 0;
+    ReplayCountsTy Replays;
     std::string GapAtEnd;
     FindingsByKeyTy Findings;
     const std::unique_ptr<MemoryBuffer> Text = readFile(Path);
@@ -125,6 +126,8 @@ CensusTy CensusTy::read(StringRef Folder) {
         Result.HasChecked = true;
         NumTasks = getCount(Object, "tasks");
         GapAtEnd = getText(Object, "text");
+      } else if (Event == "replays") {
+        Replays = ReplayCountsTy::fromJSON(Object);
       } else if (Event == "gap") {
         addOnce(Result.Coverage.Gaps, getText(Object, "text"));
       } else if (Event == "not-checked") {
@@ -139,6 +142,7 @@ CensusTy CensusTy::read(StringRef Folder) {
     }
     Result.HasProcessWithoutDevice |= NumDevices == 0;
     Result.Coverage.NumTasks += NumTasks;
+    Result.Coverage.Replay.add(Replays);
     addOnce(Result.Coverage.Gaps, GapAtEnd);
     for (auto &[Key, Finding] : Findings)
       if (Finding.Count)

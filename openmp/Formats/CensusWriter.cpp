@@ -113,4 +113,9 @@ void CensusWriterTy::noteProgress(uint64_t NumTasks, StringRef GapIfLast) {
   });
 }
 
+void CensusWriterTy::noteReplays(const ReplayCountsTy &Counts) {
+  File.append("replays",
+              [&](json::OStream &JSON) { addFields(JSON, Counts.toJSON()); });
+}
+
 } // namespace llvm::omp::target::force_sync

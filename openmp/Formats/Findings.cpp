@@ -69,6 +69,50 @@ static json::Object writeSide(const SideTy &Side) {
   return Object;
 }
 
+static constexpr StringLiteral DetailKeys[] = {
+    "offset", "element", "device_value", "cpu_value", "used", "mapped"};
+
+static void readReplayFields(const json::Object &Object,
+                             FindingRecordTy &Record) {
+  for (const json::Value &Value : getList(Object, "statements"))
+    if (const json::Object *Statement = Value.getAsObject())
+      Record.Statements.push_back({readSide(Statement),
+                                   Statement->getString("access") == "write",
+                                   getText(*Statement, "by")});
+  if (const json::Object *Host = Object.getObject("host"))
+    Record.Host = readSide(Host);
+  Record.Cause = getText(Object, "cause");
+  Record.IsScalar = Object.getBoolean("scalar") == true;
+  Record.LaunchNumber = getCount(Object, "launch");
+  for (const StringRef Key : DetailKeys)
+    if (const json::Value *Value = Object.get(Key))
+      Record.Details[Key] = *Value;
+}
+
+static void writeReplayFields(const FindingRecordTy &Record,
+                              json::Object &Object) {
+  json::Array Statements;
+  for (const StatementTy &Statement : Record.Statements) {
+    json::Object Entry = writeSide(Statement);
+    Entry["access"] = Statement.IsWrite ? "write" : "read";
+    if (!Statement.By.empty())
+      Entry["by"] = Statement.By;
+    Statements.push_back(std::move(Entry));
+  }
+  if (!Statements.empty())
+    Object["statements"] = std::move(Statements);
+  if (Record.Host)
+    Object["host"] = writeSide(*Record.Host);
+  if (!Record.Cause.empty())
+    Object["cause"] = Record.Cause;
+  if (Record.IsScalar)
+    Object["scalar"] = true;
+  if (Record.LaunchNumber)
+    Object["launch"] = Record.LaunchNumber;
+  for (const auto &[Key, Value] : Record.Details)
+    Object[Key] = Value;
+}
+
 bool FindingRecordTy::isMatchedBy(SiteListTy &Sites) const {
   bool IsMatch = false;
   for (const SideTy *Side : {&First, &Second}) {
@@ -76,6 +120,8 @@ bool FindingRecordTy::isMatchedBy(SiteListTy &Sites) const {
     for (const FrameTy &Caller : Side->Stack)
       IsMatch |= Caller.Line && Sites.match(Caller.getLocation());
   }
+  for (const StatementTy &Statement : Statements)
+    IsMatch |= Statement.Line && Sites.match(Statement.getLocation());
   return IsMatch;
 }
 
@@ -113,7 +159,12 @@ void FindingRecordTy::unifySpellings() {
         return;
       }
   };
-  for (SideTy *Side : {&Second, &First}) {
+  SmallVector<SideTy *> Sides{&Second, &First};
+  for (StatementTy &Statement : Statements)
+    Sides.push_back(&Statement);
+  if (Host)
+    Sides.push_back(&*Host);
+  for (SideTy *Side : Sides) {
     Respell(*Side);
     for_each(Side->Stack, Respell);
     if (Side->Launch)
@@ -141,6 +192,7 @@ FindingRecordTy FindingRecordTy::fromJSON(const json::Object &Object) {
   Record.Summary = getText(Object, "summary");
   Record.Advice = getText(Object, "advice");
   Record.Text = getText(Object, "text");
+  readReplayFields(Object, Record);
   for (const json::Value &Rank : getList(Object, "ranks"))
     Record.Ranks.push_back(static_cast<int>(Rank.getAsInteger().value_or(0)));
   // Stored journals hold a list, of which the first is the nowait's.
@@ -163,6 +215,7 @@ json::Object FindingRecordTy::toJSON(bool ForSearch) const {
                       {"text", Text}};
   if (Wait)
     Object["wait"] = Wait->toJSON();
+  writeReplayFields(*this, Object);
   if (LeadScore) {
     Object["lead"] = true;
     Object["score"] = LeadScore;
@@ -186,6 +239,25 @@ json::Object FindingRecordTy::toJSON(bool ForSearch) const {
     Object["occurrences"] = json::Array(Occurrences);
   }
   return Object;
+}
+
+void ReplayCountsTy::add(const ReplayCountsTy &Other) {
+  NumKernels += Other.NumKernels;
+  NumKernelsReplayed += Other.NumKernelsReplayed;
+  NumLaunches += Other.NumLaunches;
+  NumLaunchesReplayed += Other.NumLaunchesReplayed;
+}
+
+ReplayCountsTy ReplayCountsTy::fromJSON(const json::Object &Object) {
+  return {getCount(Object, "total_kernels"), getCount(Object, "kernels"),
+          getCount(Object, "total_launches"), getCount(Object, "launches")};
+}
+
+json::Object ReplayCountsTy::toJSON() const {
+  return json::Object{{"kernels", NumKernelsReplayed},
+                      {"total_kernels", NumKernels},
+                      {"launches", NumLaunchesReplayed},
+                      {"total_launches", NumLaunches}};
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -59,6 +59,13 @@ struct SideTy : FrameTy {
   const FrameTy &getLead() const { return Launch ? *Launch : *this; }
 };
 
+/// An access that a kernel makes.
+struct StatementTy : SideTy {
+  bool IsWrite = false;
+  /// This names the iteration or the thread that made it, if that matters.
+  std::string By;
+};
+
 struct FindingRecordTy {
   std::string Kind, Variable;
   bool IsCertain = false, IsSuppressed = false;
@@ -73,6 +80,18 @@ struct FindingRecordTy {
   std::vector<std::pair<SideTy, std::string>> Others;
   std::optional<FrameTy> Wait;
   std::string Summary, Advice, Text;
+
+  /// A replay gives these. The cause is one word that narrows the kind down.
+  std::vector<StatementTy> Statements;
+  std::optional<SideTy> Host;
+  std::string Cause;
+  /// The whole variable is the one element at fault.
+  bool IsScalar = false;
+  /// Which of its site's launches it was first seen in, from one, or zero.
+  uint64_t LaunchNumber = 0;
+  /// These are the numbers that only one kind has, under their keys.
+  json::Object Details;
+
   /// The MPI ranks that had it.
   std::vector<int> Ranks;
 
@@ -98,9 +117,19 @@ struct FindingRecordTy {
   json::Object toJSON(bool ForSearch = false) const;
 };
 
+struct ReplayCountsTy {
+  uint64_t NumKernels = 0, NumKernelsReplayed = 0;
+  uint64_t NumLaunches = 0, NumLaunchesReplayed = 0;
+
+  void add(const ReplayCountsTy &Other);
+  static ReplayCountsTy fromJSON(const json::Object &Object);
+  json::Object toJSON() const;
+};
+
 /// What all the processes of a run have checked.
 struct CoverageTy {
   uint64_t NumTasks = 0;
+  ReplayCountsTy Replay;
   /// Each of these says where a watch was lost, why, and what to do.
   std::vector<std::string> Gaps;
   /// These say what is never looked for on the runtime that the program had.

@@ -55,6 +55,11 @@ std::string formatFinding(const FindingRecordTy &Record,
   startMessage(OS) << (Record.IsCertain ? "" : "possibly, ") << Words.Headline;
   writeRank(OS, Process);
   OS << '\n';
+  for (const StatementTy &Statement : Record.Statements)
+    writeSide(OS, Statement.IsWrite ? "written at" : "read at", Statement,
+              Statement.By.empty() ? "" : "by " + Statement.By);
+  if (Record.Host)
+    writeSide(OS, "the host", *Record.Host, Words.Host);
   writeSide(OS, Words.FirstLabel, Record.First, Words.First);
   writeSide(OS, Words.SecondLabel, Record.Second, Words.Second);
   if (Record.Wait)

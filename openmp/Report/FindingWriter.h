@@ -21,7 +21,7 @@ struct FindingWordsTy {
   std::string Headline;
   /// For each side, the row's label, and what follows its place and function.
   StringRef FirstLabel, SecondLabel;
-  std::string First, Second;
+  std::string First, Second, Host;
   std::string Note;
 };
 
