@@ -78,7 +78,7 @@ std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
 
 std::string formatVerdictAsSARIF(const ResultTy &Result,
                                  const JournalTy &Journal) {
-  SARIFTy Results;
+  SARIFTy Results(Journal.getSites());
   if (Result.Finding.Verdict == VerdictTy::Found)
     for (const unsigned Number : Result.Finding.Sites) {
       const rt::SiteRecordTy &Site = Journal.getSites()[Number];

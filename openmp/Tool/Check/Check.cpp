@@ -257,7 +257,7 @@ Expected<int> checkMain(const WordsTy &Command) {
             writeFile(FindingsPath, formatFindings(Findings, Census.Coverage,
                                                    Tally, IsComplete)))
       return std::move(Err);
-  SARIFTy Results;
+  SARIFTy Results(Census.Sites, Command);
   for (const rt::FindingRecordTy &Finding : Findings)
     Results.add(Finding);
   if (!SARIFPath.empty())

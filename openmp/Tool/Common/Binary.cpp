@@ -11,12 +11,15 @@
 #include "Tool/Common/Binary.h"
 #include "Tool/Common/Files.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/OffloadBinary.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
+
+#include <set>
 
 namespace ompsync {
 
@@ -48,19 +51,60 @@ bool exportsSymbol(StringRef Library, StringRef Name) {
              });
 }
 
-/// The folder in which each unit of \p Module was compiled.
-static WordsTy readCompilationFolders(StringRef Module) {
+static void forEachUnit(StringRef Module,
+                        function_ref<void(DWARFUnit &)> Visit) {
   auto File =
       expectedToStdOptional(object::ObjectFile::createObjectFile(Module));
   if (!File)
-    return {};
+    return;
   const auto Context = DWARFContext::create(
       *File->getBinary(), DWARFContext::ProcessDebugRelocations::Ignore,
       nullptr, "", consumeError, consumeError);
-  WordsTy Folders;
   for (const auto &Unit : Context->compile_units())
-    Folders.push_back(StringRef(Unit->getCompilationDir()).str());
+    Visit(*Unit);
+}
+
+/// The folders in which the units of \p Module were compiled.
+static const std::set<std::string> &readCompilationFolders(StringRef Module) {
+  static StringMap<std::set<std::string>> Known;
+  const auto [Place, IsNew] = Known.try_emplace(Module);
+  std::set<std::string> &Folders = Place->second;
+  if (IsNew)
+    forEachUnit(Module, [&](DWARFUnit &Unit) {
+      Folders.emplace(StringRef(Unit.getCompilationDir()));
+    });
   return Folders;
+}
+
+UseOfSourceTy findUseOfSource(StringRef Module, StringRef Path,
+                              StringRef Text) {
+  using KindTy = DILineInfoSpecifier::FileLineInfoKind;
+  const MD5::MD5Result Checksum = MD5::hash(arrayRefFromStringRef(Text));
+  UseOfSourceTy Use = UseOfSourceTy::None;
+  forEachUnit(Module, [&](DWARFUnit &Unit) {
+    DWARFContext &Context = Unit.getContext();
+    std::optional<uint64_t> Offset =
+        dwarf::toSectionOffset(Unit.getUnitDIE().find(dwarf::DW_AT_stmt_list));
+    const DWARFObject &Object = Context.getDWARFObj();
+    DWARFDebugLine::Prologue Table;
+    if (!Offset || errorToBool(Table.parse(
+                       {Object, Object.getLineSection(),
+                        Context.isLittleEndian(), Unit.getAddressByteSize()},
+                       &*Offset, consumeError, Context, &Unit)))
+      return;
+    for (const auto [Index, Entry] : enumerate(Table.FileNames))
+      if (std::string Name;
+          Table.getFileNameByIndex(Index + (Table.getVersion() < 5),
+                                   Unit.getCompilationDir(),
+                                   KindTy::AbsoluteFilePath, Name) &&
+          sys::path::filename(Name) == sys::path::filename(Path) &&
+          sys::fs::equivalent(Name, Path))
+        Use = std::max(Use,
+                       Table.ContentTypes.HasMD5 && Entry.Checksum != Checksum
+                           ? UseOfSourceTy::Other
+                           : UseOfSourceTy::Same);
+  });
+  return Use;
 }
 
 bool hasLineTables(StringRef Path) {
@@ -86,12 +130,18 @@ static bool mentionsOpenMP(StringRef Path, unsigned Line) {
       .match(Rest.split('\n').first);
 }
 
-WordsTy findSources(StringRef File, unsigned Line, StringRef Module) {
+WordsTy findSources(StringRef File, unsigned Line,
+                    ArrayRef<std::string> Modules) {
   if (sys::path::is_absolute(File))
     return {File.str()};
-  WordsTy Paths = findInFolders(File, readCompilationFolders(Module));
+  WordsTy Folders, Guesses{"."};
+  for (const std::string &Module : Modules) {
+    append_range(Folders, readCompilationFolders(Module));
+    Guesses.emplace_back(sys::path::parent_path(Module));
+  }
+  WordsTy Paths = findInFolders(File, Folders);
   if (Paths.empty())
-    Paths = findInFolders(File, {".", sys::path::parent_path(Module).str()});
+    Paths = findInFolders(File, Guesses);
   if (Paths.empty())
     return {File.str()};
   WordsTy Fitting;

@@ -28,10 +28,19 @@ bool exportsSymbol(StringRef Library, StringRef Name);
 /// Whether the file has debug info of any level.
 bool hasLineTables(StringRef Path);
 
-/// The full paths that the source \p File of \p Module may have, or \p File
+/// The full paths that the source \p File of \p Modules may have, or \p File
 /// itself if none is found. Clang records a path as it was given, so one name
 /// can stand for files of several folders; those with OpenMP at \p Line count.
-WordsTy findSources(StringRef File, unsigned Line, StringRef Module);
+WordsTy findSources(StringRef File, unsigned Line,
+                    ArrayRef<std::string> Modules);
+
+enum class UseOfSourceTy : uint8_t {
+  None,
+  /// The line tables name the file, with this text's checksum or with none.
+  Same,
+  Other
+};
+UseOfSourceTy findUseOfSource(StringRef Module, StringRef Path, StringRef Text);
 
 /// Looks for \p Name as a shell would. Returns an empty path if it finds none.
 std::string findProgram(StringRef Name);

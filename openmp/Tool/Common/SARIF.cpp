@@ -12,7 +12,7 @@
 #include "Tool/Common/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Base64.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -27,38 +27,49 @@ static json::Object makeMessage(const std::string &Text) {
 }
 
 /// A file below the current folder is relative to it, as a repository's are.
-static std::string makeURI(StringRef File) {
-  SmallString<128> Here;
-  if (!sys::fs::current_path(Here))
-    File.consume_front((Here + "/").str());
-  File = sys::path::remove_leading_dotslash(File);
-  std::string URI = File.starts_with("/") ? "file://" : "";
-  for (const char Next : File)
+static json::Object makeArtifact(StringRef Path) {
+  const std::optional<std::string> Relative = makeRelative(Path);
+  SmallString<128> Full(makeAbsolute(Path));
+  sys::path::remove_dots(Full, /*remove_dot_dot=*/true);
+  std::string URI = Relative ? "" : "file://";
+  for (const char Next : Relative.value_or(Full.str().str()))
     if (isAlnum(Next) || StringRef("/-._~").contains(Next))
       URI += Next;
     else
       URI += "%" + toHex(StringRef(&Next, 1));
-  return URI;
+  return json::Object{{"uri", std::move(URI)}};
 }
 
-static json::Object makeLocation(const rt::FrameTy &Frame) {
-  json::Object Region{{"startLine", Frame.Line}};
-  if (Frame.Column)
-    Region["startColumn"] = Frame.Column;
-  return json::Object{
-      {"physicalLocation",
-       json::Object{
-           {"artifactLocation", json::Object{{"uri", makeURI(Frame.File)}}},
-           {"region", std::move(Region)}}}};
+/// A compiler counts a line's bytes, and SARIF its characters.
+static size_t countColumn(StringRef Path, const rt::FrameTy &Frame) {
+  const std::unique_ptr<MemoryBuffer> Source = readFile(Path);
+  StringRef Rest = Source->getBuffer();
+  for (unsigned Line = 1; Line < Frame.Line && !Rest.empty(); ++Line)
+    Rest = Rest.split('\n').second;
+  const StringRef Before = Rest.take_front(Frame.Column - 1);
+  auto IsTrailing = [](char Byte) { return (Byte & 0xC0) == 0x80; };
+  return Frame.Column -
+         (json::isUTF8(Before) ? count_if(Before, IsTrailing) : 0);
+}
+
+/// GitHub refuses a whole log if one result has no file, so the program's
+/// binary stands for an unknown line.
+json::Object SARIFTy::makeLocation(const rt::FrameTy &Frame) {
+  const std::string &Path =
+      Frame.Line ? Files.find(Frame).front() : Files.getProgram();
+  json::Object Region{{"startLine", std::max(Frame.Line, 1U)}};
+  if (Frame.Line && Frame.Column)
+    Region["startColumn"] = countColumn(Path, Frame);
+  return json::Object{{"physicalLocation",
+                       json::Object{{"artifactLocation", makeArtifact(Path)},
+                                    {"region", std::move(Region)}}}};
 }
 
 void SARIFTy::add(StringRef Rule, StringRef Level, const std::string &Message,
                   const rt::FrameTy &Place, const PlacesTy &Related) {
   if (!is_contained(Rules, Rule))
     Rules.push_back(Rule.str());
-  json::Array Locations, Others;
-  if (Place.Line)
-    Locations.push_back(makeLocation(Place));
+  json::Array Locations{makeLocation(Place)}, Others;
   for (const auto &[Frame, Remark] : Related)
     if (Frame.Line) {
       json::Object Location = makeLocation(Frame);
@@ -87,6 +98,37 @@ void SARIFTy::add(const rt::FindingRecordTy &Finding) {
       Finding.First.getLead(), Related);
 }
 
+static json::Object makeReplacement(const EditTy &Edit) {
+  // The end of a file's last line may be missing, and only bytes can say so.
+  const bool AreLines = Edit.Old.empty() || Edit.Old.back() == '\n';
+  if (!AreLines || !json::isUTF8(Edit.New))
+    return json::Object{
+        {"deletedRegion", json::Object{{"byteOffset", Edit.Offset},
+                                       {"byteLength", Edit.Old.size()}}},
+        {"insertedContent", json::Object{{"binary", encodeBase64(Edit.New)}}}};
+  return json::Object{
+      {"deletedRegion",
+       json::Object{{"startLine", Edit.Line},
+                    {"startColumn", 1},
+                    {"endLine", Edit.Line + count(Edit.Old, '\n')},
+                    {"endColumn", 1}}},
+      {"insertedContent", json::Object{{"text", Edit.New}}}};
+}
+
+void SARIFTy::addFix(const std::string &Description, ArrayRef<EditTy> Edits) {
+  std::map<std::string, json::Array> ByFile;
+  for (const EditTy &Edit : Edits)
+    ByFile[Edit.Path].push_back(makeReplacement(Edit));
+  json::Array Changes;
+  for (auto &[Path, Replacements] : ByFile)
+    Changes.push_back(json::Object{{"artifactLocation", makeArtifact(Path)},
+                                   {"replacements", std::move(Replacements)}});
+  if (!Changes.empty())
+    (*Results.back().getAsObject())["fixes"] =
+        json::Array{json::Object{{"description", makeMessage(Description)},
+                                 {"artifactChanges", std::move(Changes)}}};
+}
+
 std::string SARIFTy::format(bool IsComplete,
                             ArrayRef<std::string> Notes) const {
   json::Array RuleList, Notifications;
@@ -103,8 +145,13 @@ std::string SARIFTy::format(bool IsComplete,
       {"toolExecutionNotifications", std::move(Notifications)}};
   json::Object Run{{"tool", json::Object{{"driver", std::move(Driver)}}},
                    {"invocations", json::Array{std::move(Invocation)}},
+                   {"columnKind", "unicodeCodePoints"},
                    {"results", json::Array(Results)}};
+  constexpr StringLiteral Schema =
+      "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
+      "sarif-schema-2.1.0.json";
   return formatv("{0:2}\n", json::Value(json::Object{
+                                {"$schema", Schema},
                                 {"version", "2.1.0"},
                                 {"runs", json::Array{std::move(Run)}}}));
 }
