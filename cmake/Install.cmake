@@ -14,7 +14,7 @@ endif()
 install(FILES docs/omp-sync.1 DESTINATION share/man/man1)
 install(FILES cmake/modulefile.lua DESTINATION share/modulefiles/omp-sync
   RENAME ${PROJECT_VERSION}.lua)
-install(FILES README.md LICENSE.TXT DESTINATION share/doc/omp-sync)
+install(FILES CHANGELOG.md README.md LICENSE.TXT DESTINATION share/doc/omp-sync)
 install(FILES cmake/copyright DESTINATION share/doc/omp-sync)
 install(DIRECTORY docs examples DESTINATION share/doc/omp-sync
   PATTERN CMakeLists.txt EXCLUDE PATTERN demo EXCLUDE

@@ -20,6 +20,8 @@ constexpr char CensusVariable[] = "OMP_SYNC_CENSUS";
 constexpr char CensusLinesRequest[] = "lines-wanted";
 /// With this one, a nowait that is delayed is waited for all the same.
 constexpr char CensusControlRequest[] = "control-wanted";
+/// With this one, the program's runtimes are left as they are.
+constexpr char CensusUntouchedRequest[] = "untouched-wanted";
 
 /// Ends the name of an empty file there that stands for a runtime which was
 /// left alone.

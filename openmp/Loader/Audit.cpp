@@ -6,7 +6,8 @@
 //
 // The audit library, which omp-sync names in LD_AUDIT. The dynamic linker asks
 // it about each library of each process. It gives a program the patched
-// runtimes or adds the interposer to its own, and does nothing to any other.
+// runtimes or adds the interposer to its own, and does nothing to any other
+// but to save the files that it changes during a search.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,9 +15,11 @@
 #include "Formats/CensusFolder.h"
 #include "Formats/RuntimeChoice.h"
 #include "Loader/Environment.h"
+#include "Loader/FileCalls.h"
+#include "Loader/Saving.h"
 #include "Loader/StaticTLS.h"
 
-#include <climits>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -26,25 +29,15 @@
 
 using namespace llvm::omp::target::force_sync;
 
-static char PatchedLibomptarget[PATH_MAX], PatchedLibomp[PATH_MAX],
-    Interposer[PATH_MAX];
+static FixedTextTy PatchedLibomptarget, PatchedLibomp, Interposer;
 static RuntimeChoiceTy Choice = RuntimeChoiceTy::Auto;
+static bool SavesFiles, IsUntouched;
 
 /// The runtimes that are loaded. Only a process's first libomptarget is served.
 static const link_map *Libomp, *Libomptarget;
 /// Whether the libraries that the program was linked against are all loaded.
 static bool HasStarted;
 static RegisterLibraryTy *OriginalRegisterLibrary;
-
-static void append(char (&Path)[PATH_MAX], const char *Text,
-                   const char *End = nullptr) {
-  size_t Size = 0;
-  while (Path[Size])
-    ++Size;
-  for (; *Text && Text != End && Size + 1 < PATH_MAX; ++Text)
-    Path[Size++] = *Text;
-  Path[Size] = '\0';
-}
 
 static bool isSameFile(const char *A, const char *B) {
   struct stat First, Second;
@@ -54,13 +47,10 @@ static bool isSameFile(const char *A, const char *B) {
 
 /// Leaves word of a runtime that is not served, for omp-sync to explain.
 static void noteForeign(const char *Library) {
-  char Path[PATH_MAX] = "";
-  append(Path, getSetting(CensusVariable));
-  if (!*Path)
+  FixedTextTy Path;
+  if (!Path.set(getSetting(CensusVariable)).Size)
     return;
-  append(Path, "/");
-  append(Path, getFileName(Library));
-  append(Path, CensusForeignSuffix);
+  Path.add("/").add(getFileName(Library)).add(CensusForeignSuffix);
   if (const int Marker = open(Path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
       Marker >= 0)
     close(Marker);
@@ -121,6 +111,8 @@ static bool serve(const link_map &Map) {
 #pragma GCC visibility push(default)
 
 unsigned la_version(unsigned Version) {
+  SavesFiles = startSaving();
+  IsUntouched = isRequested(CensusUntouchedRequest);
   if (Version < arch::FirstSoundAuditVersion && !*getSetting("LD_BIND_NOW")) {
     dprintf(
         STDERR_FILENO,
@@ -128,14 +120,17 @@ unsigned la_version(unsigned Version) {
         "this glibc would damage its calls; set LD_BIND_NOW=1, or use glibc "
         "2.35 or later\n",
         getpid());
+    if (SavesFiles) {
+      refuseToRun(ENOTSUP);
+      _exit(1);
+    }
     return 0;
   }
   Dl_info Self;
-  if (!dladdr(Interposer, &Self))
+  if (!dladdr(&Interposer, &Self))
     return 0;
-  auto PlaceBesideUs = [&](char(&Path)[PATH_MAX], const char *Name) {
-    append(Path, Self.dli_fname, getFileName(Self.dli_fname));
-    append(Path, Name);
+  auto PlaceBesideUs = [&](FixedTextTy &Path, const char *Name) {
+    Path.set(Self.dli_fname, getFileName(Self.dli_fname)).add(Name);
   };
   PlaceBesideUs(PatchedLibomptarget, PatchedLibomptargetName);
   PlaceBesideUs(PatchedLibomp, PatchedLibompName);
@@ -154,7 +149,8 @@ char *la_objsearch(const char *Name, uintptr_t *Cookie, unsigned Flag) {
   const auto *Asker = reinterpret_cast<const link_map *>(*Cookie);
   const LibraryKindTy Kind = classifyLibrary(Name);
   char *Unchanged = const_cast<char *>(Name);
-  if (Kind != LibraryKindTy::Libomp && Kind != LibraryKindTy::Patchable)
+  if (IsUntouched ||
+      (Kind != LibraryKindTy::Libomp && Kind != LibraryKindTy::Patchable))
     return Unchanged;
 
   // The library path may lead to ours, which are not the program's own. A
@@ -170,7 +166,7 @@ char *la_objsearch(const char *Name, uintptr_t *Cookie, unsigned Flag) {
   if (Kind == LibraryKindTy::Patchable)
     return mayPatch(Asker) && (Choice == RuntimeChoiceTy::Patched || !Libomp ||
                                isSameFile(Libomp->l_name, PatchedLibomp))
-               ? PatchedLibomptarget
+               ? PatchedLibomptarget.Text
                : Unchanged;
 
   // libomptarget reaches OMPT by opening "libomp.so", a name that may lead
@@ -182,16 +178,20 @@ char *la_objsearch(const char *Name, uintptr_t *Cookie, unsigned Flag) {
       Libomptarget
           ? isSameFile(Libomptarget->l_name, PatchedLibomptarget)
           : mayPatch(Asker) && isNeeded(Asker, LibraryKindTy::Patchable);
-  return IsPatched && !Libomp ? PatchedLibomp : Unchanged;
+  return IsPatched && !Libomp ? PatchedLibomp.Text : Unchanged;
 }
 
 void la_activity(uintptr_t *, unsigned Flag) {
   HasStarted |= Flag == LA_ACT_CONSISTENT;
 }
 
-unsigned la_objopen(link_map *Map, Lmid_t, uintptr_t *) {
+unsigned la_objopen(link_map *Map, Lmid_t Namespace, uintptr_t *) {
   if (!HasStarted)
     reserveStaticTLS(*Map);
+  if (SavesFiles && Namespace == LM_ID_BASE)
+    takeOverFileCalls(*Map);
+  if (IsUntouched)
+    return 0;
   LibraryKindTy Kind = classifyLibrary(Map->l_name);
   if (Kind == LibraryKindTy::Foreign && Choice == RuntimeChoiceTy::Own)
     Kind = isForkOfLibomp(Map->l_name)         ? LibraryKindTy::Libomp

@@ -11,6 +11,8 @@
 #ifndef OMPSYNC_LOADER_ENVIRONMENT_H
 #define OMPSYNC_LOADER_ENVIRONMENT_H
 
+#include "Formats/CensusFolder.h"
+#include "Loader/FixedText.h"
 #include "Support/LoadedObject.h"
 
 #include <unistd.h>
@@ -23,6 +25,13 @@ inline const char *getSetting(const char *Name) {
     if (const char *Rest = skipPrefix(*Entry, Name); Rest && *Rest == '=')
       return Rest + 1;
   return "";
+}
+
+/// Returns whether the census folder has a file of the name \p Request.
+inline bool isRequested(const char *Request) {
+  FixedTextTy Path;
+  return Path.set(getSetting(CensusVariable)).Size &&
+         !access(Path.add("/").add(Request), F_OK);
 }
 
 } // namespace llvm::omp::target::force_sync

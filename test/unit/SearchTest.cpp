@@ -28,7 +28,7 @@ struct SimulationTy {
   double LaterRate = 1;
   bool IsPluginRace = false, IsOwnRuntimeBroken = false;
 
-  SiteSetTy Hints;
+  SiteSetTy SeenRacing;
   /// It has a deadline that this delay trips, and fails before this run.
   uint32_t HarmfulDelayMs = UINT32_MAX;
   unsigned OutageEnd = 0;
@@ -36,13 +36,13 @@ struct SimulationTy {
   /// With the run that collects the sites.
   unsigned NumRuns = 1;
 
-  FindingTy run(unsigned Seed = 0) {
+  WaitResultTy run(unsigned Seed = 0) {
     std::mt19937 Random(Seed);
     auto Happens = [&](double Chance) {
       return std::bernoulli_distribution(Chance)(Random);
     };
-    return search({NumSites, 1000, Hints}, [&](const TrialTy &Trial,
-                                               const ProgressTy &) {
+    return search({NumSites, 1000, SeenRacing}, [&](const TrialTy &Trial,
+                                                    const ProgressTy &) {
       if (NumRuns == Budget)
         return OutcomeTy::NotRun;
       ++NumRuns;
@@ -87,7 +87,7 @@ static unsigned getWorstRuns(unsigned NumSites, uint32_t NeededDelayMs) {
     SimulationTy Simulation = withRaces({{Guilty}});
     Simulation.NumSites = NumSites;
     Simulation.NeededDelayMs = NeededDelayMs;
-    const FindingTy Finding = Simulation.run();
+    const WaitResultTy Finding = Simulation.run();
     EXPECT_TRUE(Finding.Verdict == VerdictTy::Found &&
                 Finding.Sites == SiteSetTy{Guilty} &&
                 !Finding.DoPluginWaitsSuffice);
@@ -127,7 +127,7 @@ TEST(Search, CopesWithAFlakyFailure) {
   for (unsigned Seed = 0; Seed < 1000; ++Seed) {
     SimulationTy Simulation = withRaces({{Seed % 128}});
     Simulation.Rate = 0.3;
-    const FindingTy Finding = Simulation.run(Seed);
+    const WaitResultTy Finding = Simulation.run(Seed);
     if (Finding.Verdict == VerdictTy::Found)
       ++(Finding.Sites == SiteSetTy{Seed % 128} ? NumRight : NumWrong);
     NumRuns += Simulation.NumRuns;
@@ -151,7 +151,7 @@ TEST(Search, SeldomBlamesALineForAnUnrelatedFailure) {
 
 TEST(Search, BlamesNoLineAtEitherEnd) {
   EXPECT_EQ(SimulationTy().run().Verdict, VerdictTy::NotReproduced);
-  const FindingTy Finding = withRaces({{}}).run();
+  const WaitResultTy Finding = withRaces({{}}).run();
   EXPECT_TRUE(Finding.Verdict == VerdictTy::FailsSynchronized &&
               Finding.Sites.empty());
 }
@@ -159,7 +159,7 @@ TEST(Search, BlamesNoLineAtEitherEnd) {
 TEST(Search, ShowsWhatWasNarrowedWhenOutOfRuns) {
   SimulationTy Simulation = withRaces({{77}});
   Simulation.Budget = 13;
-  const FindingTy Finding = Simulation.run();
+  const WaitResultTy Finding = Simulation.run();
   EXPECT_EQ(Finding.Verdict, VerdictTy::Inconclusive);
   EXPECT_TRUE(llvm::is_contained(Finding.Suspects, 77) &&
               Finding.Suspects.size() <= 16);
@@ -174,7 +174,7 @@ TEST(Search, NoticesThatPluginWaitsSuffice) {
 TEST(Search, StartsFromTheHints) {
   for (const SiteSetTy &Guilty : {SiteSetTy{101}, SiteSetTy{17, 101}}) {
     SimulationTy Simulation = withRaces({{Guilty.front()}, {Guilty.back()}});
-    Simulation.Hints = Guilty;
+    Simulation.SeenRacing = Guilty;
     EXPECT_EQ(Simulation.run().Sites, Guilty);
     EXPECT_LE(Simulation.NumRuns, Guilty.size() == 1 ? 15U : 24U);
   }
@@ -182,7 +182,7 @@ TEST(Search, StartsFromTheHints) {
 
 TEST(Search, GoesOnWhenTheHintsAreWrong) {
   SimulationTy Simulation = withRaces({{40}});
-  Simulation.Hints = {3, 90};
+  Simulation.SeenRacing = {3, 90};
   EXPECT_EQ(Simulation.run().Sites, SiteSetTy{40});
 }
 
@@ -190,11 +190,11 @@ TEST(Search, FindsARareFailureFromAHint) {
   unsigned NumRight = 0, NumWrong = 0;
   for (unsigned Seed = 0; Seed < 1000; ++Seed) {
     SimulationTy Simulation = withRaces({{Seed % 128}});
-    Simulation.Hints = Simulation.Races.front();
+    Simulation.SeenRacing = Simulation.Races.front();
     Simulation.Rate = 0.1;
-    if (const FindingTy Finding = Simulation.run(Seed);
+    if (const WaitResultTy Finding = Simulation.run(Seed);
         Finding.Verdict == VerdictTy::Found)
-      ++(Finding.Sites == Simulation.Hints ? NumRight : NumWrong);
+      ++(Finding.Sites == Simulation.SeenRacing ? NumRight : NumWrong);
   }
   std::printf("%u right, %u wrong\n", NumRight, NumWrong);
   EXPECT_GE(NumRight, 800U);
@@ -204,7 +204,7 @@ TEST(Search, FindsARareFailureFromAHint) {
 TEST(Search, BlamesNoLineForItsOwnDelay) {
   SimulationTy Simulation;
   Simulation.HarmfulDelayMs = 200;
-  const FindingTy Finding = Simulation.run();
+  const WaitResultTy Finding = Simulation.run();
   EXPECT_EQ(Finding.Verdict, VerdictTy::NotReproduced);
   EXPECT_EQ(Finding.HarmfulDelayMs, 250U);
 }
@@ -218,18 +218,19 @@ TEST(Search, BlamesNoLineForAnOutage) {
 }
 
 TEST(Search, OwnsUpToASecondRarerRace) {
-  for (const SiteSetTy &Hints : {SiteSetTy{17, 101}, SiteSetTy()}) {
+  for (const SiteSetTy &SeenRacing : {SiteSetTy{17, 101}, SiteSetTy()}) {
     unsigned NumLeftOut = 0, NumWrong = 0;
     for (unsigned Seed = 0; Seed < 1000; ++Seed) {
       SimulationTy Simulation = withRaces({{17}, {101}});
-      Simulation.Hints = Hints;
+      Simulation.SeenRacing = SeenRacing;
       Simulation.LaterRate = 0.1;
-      const FindingTy Finding = Simulation.run(Seed);
+      const WaitResultTy Finding = Simulation.run(Seed);
       if (Finding.Verdict != VerdictTy::Found ||
           Finding.Sites == SiteSetTy{17, 101})
         continue;
       ++(Finding.Sites == SiteSetTy{17} ? NumLeftOut : NumWrong);
-      EXPECT_EQ(Finding.Unproved, Hints.empty() ? Hints : SiteSetTy{101});
+      EXPECT_EQ(Finding.Unproved,
+                SeenRacing.empty() ? SeenRacing : SiteSetTy{101});
     }
     printf("of 1000: left out of %u, %u wrong\n", NumLeftOut, NumWrong);
     EXPECT_GT(NumLeftOut, 0U);
@@ -240,7 +241,7 @@ TEST(Search, OwnsUpToASecondRarerRace) {
 TEST(Search, StopsEarlyIfOnlyTheOwnRuntimeFails) {
   SimulationTy Simulation;
   Simulation.IsOwnRuntimeBroken = true;
-  const FindingTy Finding = Simulation.run();
+  const WaitResultTy Finding = Simulation.run();
   EXPECT_TRUE(Finding.Verdict == VerdictTy::NotReproduced &&
               Finding.FailsOnlyUntouched);
   EXPECT_EQ(Simulation.NumRuns, 12U);

@@ -106,20 +106,20 @@ static Error lacksLineTables(const rt::SiteRecordTy &Site) {
 }
 
 static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
-  FindingTy Finding;
+  WaitResultTy Finding;
   std::map<unsigned, rt::FrameTy> Callers;
   auto GetResult = [&] {
     return ResultTy{Finding,
-                    Trials.getNumRuns(),
+                    Journal.getNumRuns(),
                     Trials.getLastFailure(),
                     Trials.getFailedRuns(),
                     Callers,
                     Trials.getFirstRun()};
   };
-  Expected<bool> FailsSynchronized = Trials.runFirst();
-  if (!FailsSynchronized)
-    return FailsSynchronized.takeError();
-  if (*FailsSynchronized) {
+  Expected<OutcomeTy> First = Trials.runFirst();
+  if (!First)
+    return First.takeError();
+  if (*First == OutcomeTy::Fail) {
     Finding.Verdict = VerdictTy::FailsSynchronized;
     return GetResult();
   }
@@ -127,43 +127,39 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   if (Sites.size() == 1 && !Sites.front().isKnown())
     return lacksLineTables(Sites.front());
 
-  std::optional<std::string> Problem;
+  std::optional<Error> Problem;
   size_t NumSites = 0;
   auto Ask = [&](const TrialTy &Trial, const ProgressTy &Progress) {
     // The program's own runtime has no waits in its plugin.
     if (Trial.Kind == TrialKindTy::PluginWaits && Sites.front().IsOwnRuntime)
       return OutcomeTy::Fail;
-    if (Trials.getNumRuns() >= MaxRuns)
+    if (Problem)
       return OutcomeTy::NotRun;
-    Expected<bool> Fails = Trials.run(Trial, Progress);
-    if (!Fails)
-      Problem = toString(Fails.takeError());
-    if (Problem || Trials.getNumSites() != NumSites)
-      return OutcomeTy::NotRun;
-    return *Fails ? OutcomeTy::Fail : OutcomeTy::Pass;
+    Expected<OutcomeTy> Outcome = Trials.run(Trial, Progress);
+    if (!Outcome)
+      Problem.emplace(Outcome.takeError());
+    return Problem || Sites.size() != NumSites ? OutcomeTy::NotRun : *Outcome;
   };
   // What was learnt without a site does not hold with it.
   do {
-    NumSites = Trials.getNumSites();
-    ProblemTy Task{static_cast<unsigned>(NumSites),
-                   MaxDelay,
-                   {},
-                   Journal.getCourse(),
-                   hasNowait(Journal)};
+    NumSites = Sites.size();
+    ProblemTy Task{
+        static_cast<unsigned>(NumSites), MaxDelay, {}, hasNowait(Journal)};
     for (unsigned Number = 0; Number < NumSites; ++Number)
       if (!findConflicts(Sites[Number], Journal).empty())
-        Task.Hints.push_back(Number);
+        Task.SeenRacing.push_back(Number);
     Finding = search(Task, Ask);
-  } while (!Problem && Trials.getNumSites() != NumSites);
+  } while (!Problem && Sites.size() != NumSites);
   if (Finding.Verdict == VerdictTy::Found)
     Callers = narrowToCallers(Finding, Journal, Ask);
   if (Problem)
-    return createStringError(*Problem);
+    return std::move(*Problem);
   for (unsigned Number : Finding.Sites)
     if (Finding.Verdict == VerdictTy::Found && !Sites[Number].isKnown())
       return lacksLineTables(Sites[Number]);
   if (Finding.Verdict == VerdictTy::FailsSynchronized && isMPIRank() &&
-      Trials.getFailedRuns().size() + 1 == Trials.getNumRuns())
+      Trials.getFailedRuns().size() + Trials.getFirstRun() ==
+          Journal.getNumRuns())
     return createStringError(
         "each run but the first has failed, as it would if the program uses "
         "MPI, which starts only once in a "
@@ -179,9 +175,36 @@ static Expected<ResultTy> findWaitsOrCures(TrialsTy &Trials,
   if (!Result || Result->Finding.Verdict != VerdictTy::FailsSynchronized ||
       NoCures || StringRef(Result->Failure).starts_with(JudgeTy::Disagreement))
     return Result;
-  if (Error Err = findCures(Trials, Journal, MaxRuns).moveInto(Result->Cures))
+  if (Error Err = findCures(Trials, Journal).moveInto(Result->Cures))
     return std::move(Err);
-  Result->NumRuns = Trials.getNumRuns();
+  Result->NumRuns = Journal.getNumRuns();
+  return Result;
+}
+
+/// Sets \p Interrupt if a signal has ended the search.
+static Expected<ResultTy> runSearch(const WordsTy &Command, JudgeTy Judge,
+                                    JournalTy &Journal, int &Interrupt) {
+  // This comes first, since a run may have changed the program itself.
+  UserFilesTy UserFiles(Journal);
+  if (Error Err = UserFiles.open())
+    return std::move(Err);
+  Journal.removeScratch(rt::saved::ScratchPrefix);
+  if (Error Err =
+          Journal.load(getIdentity(Command, Judge), getContext(Command)))
+    return std::move(Err);
+  if (Journal.getNumRuns())
+    printNote("resuming the search in " + quote(Journal.getFolder()) +
+              " after " + countOf(Journal.getNumRuns(), "run"));
+
+  const GuardianTy Guardian(
+      Journal.getPath(rt::saved::ScratchPrefix), UserFiles.getLock(),
+      [&] { consumeError(UserFiles.undoAbandonedRun(/*IsLate=*/false)); });
+  SupervisorTy Supervisor(Guardian);
+  TrialsTy Trials(Command, std::move(Judge), Timeout, MaxRuns, Journal,
+                  Supervisor, UserFiles);
+  Expected<ResultTy> Result = findWaitsOrCures(Trials, Journal);
+  clearProgress();
+  Interrupt = Supervisor.getInterrupt();
   return Result;
 }
 
@@ -191,27 +214,22 @@ Expected<int> bisectMain(const WordsTy &Command) {
   Expected<JudgeTy> Judge = JudgeTy::create();
   if (!Judge)
     return Judge.takeError();
-  SupervisorTy Supervisor;
   JournalTy Journal;
-  if (Error Err = Journal.open(WorkFolder, Resume, getIdentity(Command, *Judge),
-                               getContext(Command)))
+  if (Error Err = Journal.open(WorkFolder, Resume))
     return std::move(Err);
-  if (Journal.getNumRecorded())
-    printNote("resuming the search in " + quote(Journal.getFolder()) +
-              " after " + countOf(Journal.getNumRecorded(), "run"));
-
-  TrialsTy Trials(Command, std::move(*Judge), Timeout, Journal, Supervisor);
-  Expected<ResultTy> Result = findWaitsOrCures(Trials, Journal);
-  clearProgress();
-  Journal.removeScratch();
+  int Interrupt = 0;
+  Expected<ResultTy> Result =
+      runSearch(Command, std::move(*Judge), Journal, Interrupt);
   Journal.removeIfUnused();
-  if (int Signal = Supervisor.getInterrupt()) {
-    consumeError(Result.takeError());
-    printNote("interrupted after " + countOf(Trials.getNumRuns(), "run") +
-              (Trials.getNumRuns() ? "; to go on, add --resume --work-dir " +
-                                         quote(Journal.getFolder())
-                                   : ""));
-    dieBy(Signal);
+  if (Interrupt) {
+    if (Error Err =
+            handleErrors(Result.takeError(), [](const InterruptTy &) {}))
+      printError(toString(std::move(Err)));
+    printNote("interrupted after " + countOf(Journal.getNumRuns(), "run") +
+              (Journal.getNumRuns() ? "; to go on, add --resume --work-dir " +
+                                          quote(Journal.getFolder())
+                                    : ""));
+    dieBy(Interrupt);
   }
   if (!Result)
     return Result.takeError();

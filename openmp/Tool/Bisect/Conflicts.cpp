@@ -47,7 +47,7 @@ static const rt::FrameTy *findOwnCaller(const rt::SideTy &Side,
   return nullptr;
 }
 
-std::map<unsigned, rt::FrameTy> narrowToCallers(const FindingTy &Finding,
+std::map<unsigned, rt::FrameTy> narrowToCallers(const WaitResultTy &Finding,
                                                 const JournalTy &Journal,
                                                 OracleTy Oracle) {
   std::map<unsigned, rt::FrameTy> Callers;

@@ -27,7 +27,7 @@ findConflicts(const rt::SiteRecordTy &Site, const JournalTy &Journal);
 
 /// For each site of \p Finding that has several callers, the one that was seen
 /// to race, if a wait under it alone keeps the program passing.
-std::map<unsigned, rt::FrameTy> narrowToCallers(const FindingTy &Finding,
+std::map<unsigned, rt::FrameTy> narrowToCallers(const WaitResultTy &Finding,
                                                 const JournalTy &Journal,
                                                 OracleTy Oracle);
 

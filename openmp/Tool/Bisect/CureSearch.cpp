@@ -43,7 +43,7 @@ private:
       return {OutcomeTy::NotRun};
     const unsigned RunsLeft =
         Log2_64_Ceil(std::max<size_t>(NumLeft, 1)) * 3 / 2 +
-        getRepeats(Careful);
+        getRepeats(RiskOfWrongVerdict);
     CureOutcomeTy Result = Oracle(Trial, {Phase, NumLeft, RunsLeft});
     IsStopped = Result.Outcome == OutcomeTy::NotRun;
     return Result;
@@ -118,8 +118,8 @@ std::optional<SiteSetTy> CureSearchTy::narrow(SiteSetTy Left,
     const SiteSetTy Low(Left.begin(), Middle), High(Middle, Left.end());
     const SiteSetTy *Half = nullptr;
     unsigned Round = 0;
-    for (const unsigned Rounds = getRepeats(Hasty); !Half && Round < Rounds;
-         ++Round)
+    for (const unsigned Rounds = getRepeats(RiskOfMoreRuns);
+         !Half && Round < Rounds; ++Round)
       Half = FailsWithout(Low, 1)    ? &Low
              : FailsWithout(High, 1) ? &High
                                      : nullptr;
@@ -129,7 +129,7 @@ std::optional<SiteSetTy> CureSearchTy::narrow(SiteSetTy Left,
       Left = *Half;
       continue;
     }
-    if (!FailsWithout(Left, getRepeats(Hasty)))
+    if (!FailsWithout(Left, getRepeats(RiskOfMoreRuns)))
       return std::nullopt;
     // A cure of either half is enough, and the earlier ones are the lighter.
     return narrow(Low, unite(Context, High));
@@ -142,14 +142,14 @@ std::optional<SiteSetTy> CureSearchTy::narrow(SiteSetTy Left,
 bool CureSearchTy::confirm(const SiteSetTy &Needed) {
   NumLeft = Needed.size();
   Phase = "confirming the cures";
-  const unsigned First = getRepeats(Hasty);
+  const unsigned First = getRepeats(RiskOfMoreRuns);
   if (failsWith(Needed, First) || !measure())
     return false;
   Phase = "confirming the cures";
   // Each further attempt is another chance for luck, and so gets less of it.
   const double Attempt = ++NumConfirmationsBegun + (IsFlaky ? 1 : 0);
   Finding.NumConfirmations =
-      std::max(First + 1, getRepeats(Careful / (Attempt * Attempt)));
+      std::max(First + 1, getRepeats(RiskOfWrongVerdict / (Attempt * Attempt)));
   return !failsWith(Needed, Finding.NumConfirmations - First) && !IsStopped;
 }
 
@@ -157,10 +157,10 @@ bool CureSearchTy::confirm(const SiteSetTy &Needed) {
 bool CureSearchTy::isEnough(const SiteSetTy &Cured) {
   const unsigned NumWanted = IsFlaky ? 5 : 2;
   for (unsigned NumInARow = 0; NumInARow < NumWanted && !IsStopped;) {
-    const unsigned Soon = getRepeats(Hasty);
+    const unsigned Soon = getRepeats(RiskOfMoreRuns);
     if (failsWith(Cured, Soon))
       ++NumInARow;
-    else if (failsWith(Cured, getRepeats(Careful) - Soon))
+    else if (failsWith(Cured, getRepeats(RiskOfWrongVerdict) - Soon))
       NumInARow = 0;
     else
       return true;
@@ -178,7 +178,8 @@ bool CureSearchTy::tryToNarrow(CuresTy NewCandidates) {
     NumLeft = All.size() - Needed.size();
     Phase = "checking that those cures hold";
     if (!NumLeft || HasFailureGone || IsStopped ||
-        ((IsFlaky || !Needed.empty()) && failsWith(All, getRepeats(Hasty)))) {
+        ((IsFlaky || !Needed.empty()) &&
+         failsWith(All, getRepeats(RiskOfMoreRuns)))) {
       IsFlaky = true;
       return false;
     }
@@ -224,7 +225,8 @@ bool CureSearchTy::tryEverywhere(unsigned Flags) {
     return true;
   Phase = "checking that those cures hold";
   if (!HasFailureGone && !Finding.OnlyEverywhere &&
-      !failsWithin(2 * getRepeats(Careful), {Flags, {}}) && measure())
+      !failsWithin(2 * getRepeats(RiskOfWrongVerdict), {Flags, {}}) &&
+      measure())
     Finding.OnlyEverywhere = Flags;
   return false;
 }

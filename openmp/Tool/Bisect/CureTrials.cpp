@@ -101,32 +101,28 @@ static Error findHostLines(TrialsTy &Trials, CureResultTy &Result) {
   return Error::success();
 }
 
-Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal,
-                                 unsigned MaxRuns) {
+Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal) {
   CureResultTy Result;
-  std::optional<std::string> Problem;
+  std::optional<Error> Problem;
   auto Ask = [&](const CureTrialTy &Trial,
                  const ProgressTy &Progress) -> CureOutcomeTy {
-    if (Trials.getNumRuns() >= MaxRuns)
+    Expected<OutcomeTy> Outcome = Trials.run(makeTrial(Trial), Progress);
+    if (!Outcome)
+      Problem.emplace(Outcome.takeError());
+    if (Problem || *Outcome == OutcomeTy::NotRun)
       return {OutcomeTy::NotRun};
-    Expected<bool> Fails = Trials.run(makeTrial(Trial), Progress);
-    if (!Fails) {
-      Problem = toString(Fails.takeError());
-      return {OutcomeTy::NotRun};
-    }
     const RunRecordTy &Run = Trials.getLastRun();
     for (const std::string &Text : Run.CuresLeftOut)
       if (!is_contained(Result.LeftOut, Text))
         Result.LeftOut.push_back(Text);
-    return {*Fails ? OutcomeTy::Fail : OutcomeTy::Pass, Run.Cures, Run.Failure};
+    return {*Outcome, Run.Cures, Run.Failure};
   };
   static_cast<CureFindingTy &>(Result) = searchForCures(Ask);
   if (Problem)
-    return createStringError(*Problem);
+    return std::move(*Problem);
 
   Result.HostLines.resize(Result.Cures.size());
-  if (Trials.getNumRuns() < MaxRuns &&
-      any_of(Result.Cures, std::mem_fn(&rt::CureRecordTy::isCopy)))
+  if (any_of(Result.Cures, std::mem_fn(&rt::CureRecordTy::isCopy)))
     if (Error Err = findHostLines(Trials, Result))
       return std::move(Err);
   WordsTy Flags = spellEverywhere(Result.OnlyEverywhere);

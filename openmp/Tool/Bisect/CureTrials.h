@@ -28,8 +28,7 @@ struct CureResultTy : CureFindingTy {
 /// Returns the flags of `run` that apply \p Flags everywhere.
 WordsTy spellEverywhere(unsigned Flags);
 
-Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal,
-                                 unsigned MaxRuns);
+Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal);
 
 } // namespace ompsync
 

@@ -36,7 +36,7 @@ inline SiteSetTy subtract(const SiteSetTy &A, const SiteSetTy &B) {
 
 /// The accepted chance that a trial which can fail passes all its repeats:
 /// where that costs more runs, and where it would make the verdict wrong.
-constexpr double Hasty = 0.05, Careful = 0.002;
+constexpr double RiskOfMoreRuns = 0.05, RiskOfWrongVerdict = 0.002;
 
 /// Returns how many passes in a row bring the chance that they were luck below
 /// \p Risk, with a uniform prior on the failure rate.

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tool/Bisect/Journal.h"
+#include "Formats/SavedFiles.h"
 #include "Support/JSONLinesFile.h"
 #include "Support/Text.h"
 #include "Tool/Common/Console.h"
@@ -26,8 +27,9 @@
 
 namespace ompsync {
 
-static constexpr char JournalName[] = "journal.jsonl";
-static constexpr int FormatVersion = static_cast<int>(CourseTy::Latest);
+using rt::saved::JournalName;
+
+static constexpr int FormatVersion = 5;
 
 static std::string chooseFolder(bool Resume) {
   const std::string Prefix = "omp-sync-bisect.";
@@ -65,8 +67,7 @@ std::string JournalTy::getPath(const Twine &Name) const {
   return joinPath(AbsoluteFolder, Name);
 }
 
-Error JournalTy::open(StringRef Requested, bool Resume,
-                      const std::string &Identity, const std::string &Context) {
+Error JournalTy::open(StringRef Requested, bool Resume) {
   IsFolderNew = !sys::fs::exists(Requested);
   Folder = Requested.empty() ? chooseFolder(Resume) : Requested.str();
   SmallString<128> Absolute;
@@ -92,12 +93,12 @@ Error JournalTy::open(StringRef Requested, bool Resume,
     return fileError("write", Path, errnoAsErrorCode());
   if (flock(File, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
     return createStringError("another search is running in " + quote(Folder));
-  return load(Identity, Context);
+  return Error::success();
 }
 
-static RunRecordTy readRun(const json::Object &Entry, size_t NumSites) {
+static RunRecordTy readRun(const json::Object &Entry, unsigned Number) {
   RunRecordTy Run{rt::getText(Entry, "key"), rt::getText(Entry, "failure"),
-                  Entry.getNumber("seconds").value_or(0), NumSites};
+                  Entry.getNumber("seconds").value_or(0), Number};
   for (const json::Value &Cure : rt::getList(Entry, "cures"))
     if (const json::Object *Object = Cure.getAsObject())
       Run.Cures.push_back(rt::CureRecordTy::fromJSON(*Object));
@@ -117,6 +118,10 @@ Error JournalTy::load(const std::string &Identity, const std::string &Context) {
   Text.resize(Text.rfind('\n') + 1);
   SmallVector<StringRef> Lines;
   SplitString(Text, Lines, "\n");
+  // The first format has no context and no stamps.
+  bool HasStamps = true;
+  // The run that collected the sites is the last that holds whatever they are.
+  unsigned FirstWithSites = 0, LastWithFewerSites = 0;
   for (auto [Index, Line] : enumerate(Lines)) {
     const json::Object Entry = parseObject(Line).value_or(json::Object());
     const std::optional<StringRef> Event = Entry.getString("event");
@@ -125,16 +130,19 @@ Error JournalTy::load(const std::string &Identity, const std::string &Context) {
       if (Version < 1 || Version > FormatVersion)
         return createStringError(quote(Path) +
                                  " is from a later release of omp-sync");
-      Course = static_cast<CourseTy>(Version);
+      HasStamps = Version > 1;
       if (Entry.getString("identity") != Identity ||
-          (Course > CourseTy::First && Entry.getString("context") != Context))
+          (HasStamps && Entry.getString("context") != Context))
         return createStringError(
             "the search in " + quote(Folder) +
             " had another command, other options or another build of the "
             "program; start a new one without --resume");
     } else if (Index != 0 && Event == "site") {
       Sites.push_back(rt::SiteRecordTy::fromJSON(Entry));
-      if (Course > CourseTy::First &&
+      LastWithFewerSites = NumRuns + 1;
+      if (!FirstWithSites)
+        FirstWithSites = NumRuns + 1;
+      if (HasStamps &&
           Entry.getString("stamp") != getFileStamp(Sites.back().Module))
         return createStringError(
             quote(Sites.back().Module) + " has changed since the search in " +
@@ -142,21 +150,27 @@ Error JournalTy::load(const std::string &Identity, const std::string &Context) {
     } else if (Index != 0 && Event == "found") {
       Findings.push_back(rt::FindingRecordTy::fromJSON(Entry));
     } else if (Index != 0 && Event == "run") {
-      Recorded.push_back(readRun(Entry, Sites.size()));
+      Stored.emplace(rt::getText(Entry, "key"), readRun(Entry, ++NumRuns));
     } else {
       return createStringError(
           rt::printable(Path) + ":" + Twine(Index + 1) +
           ": the journal is damaged; start a new search without --resume");
     }
   }
-  HasRuns = !Recorded.empty();
-  if (ftruncate(File, HasRuns ? static_cast<off_t>(Text.size()) : 0))
+  IsLoaded = true;
+  // A site that was not yet known was deferred, whatever the trial said.
+  for (auto Next = Stored.begin(); Next != Stored.end();)
+    if (const unsigned Number = Next->second.Number;
+        Number > FirstWithSites && Number <= LastWithFewerSites)
+      Next = Stored.erase(Next);
+    else
+      ++Next;
+  if (ftruncate(File, NumRuns ? static_cast<off_t>(Text.size()) : 0))
     return fileError("write", Path, errnoAsErrorCode());
-  if (HasRuns)
+  if (NumRuns)
     return Error::success();
   Sites.clear();
   Findings.clear();
-  Course = CourseTy::Latest;
   return append(json::Object{{"event", "search"},
                              {"version", FormatVersion},
                              {"identity", Identity},
@@ -192,20 +206,15 @@ Error JournalTy::recordFindings(std::vector<rt::FindingRecordTy> NewFindings) {
   return Error::success();
 }
 
-Expected<std::optional<RunRecordTy>> JournalTy::replay(StringRef Key) {
-  if (Recorded.empty())
+std::optional<RunRecordTy> JournalTy::takeStored(const std::string &Key) {
+  const auto Next = Stored.lower_bound(Key);
+  if (Next == Stored.end() || Next->first != Key)
     return std::nullopt;
-  if (Recorded.front().Key != Key)
-    return createStringError(
-        "the search in " + quote(Folder) +
-        " took another course than this one; start a new one without --resume");
-  RunRecordTy Run = std::move(Recorded.front());
-  Recorded.pop_front();
-  return Run;
+  return std::move(Stored.extract(Next).mapped());
 }
 
-Error JournalTy::record(const RunRecordTy &Run) {
-  HasRuns = true;
+Error JournalTy::record(RunRecordTy &Run) {
+  Run.Number = ++NumRuns;
   json::Object Entry{{"event", "run"},
                      {"key", Run.Key},
                      {"failure", rt::toJSONText(Run.Failure)},
@@ -227,16 +236,16 @@ Error JournalTy::record(const RunRecordTy &Run) {
   return append(std::move(Entry));
 }
 
-void JournalTy::removeScratch() const {
+void JournalTy::removeScratch(StringRef Prefix) const {
   for (const std::string &Path : listFolder(AbsoluteFolder))
-    if (sys::path::filename(Path).starts_with("current.") ||
-        sys::path::filename(Path) == "census")
+    if (sys::path::filename(Path).starts_with(Prefix))
       (void)(sys::fs::is_directory(Path) ? sys::fs::remove_directories(Path)
                                          : sys::fs::remove(Path));
 }
 
 void JournalTy::removeIfUnused() const {
-  if (HasRuns)
+  // What a run has changed may be still to be undone.
+  if (!IsLoaded || NumRuns || sys::fs::exists(getPath(rt::saved::FolderName)))
     return;
   for (const char *Name :
        {JournalName, "stdin", "reference.stdout", "expected.stdout"})

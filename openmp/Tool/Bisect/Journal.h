@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // The work folder of a search, and the record from which the search resumes.
-// The search is deterministic, so it resumes by starting over and being told
-// the outcomes that are on record.
+// That is a record of outcomes. A search resumes by starting over, and looks
+// each trial up before it runs it, whichever release has written the record.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +17,6 @@
 #include "Tool/Bisect/Search.h"
 #include "Tool/Common/Command.h"
 
-#include <deque>
 #include <map>
 
 namespace ompsync {
@@ -28,9 +27,9 @@ struct RunRecordTy {
   /// Empty if it passed.
   std::string Failure;
   double Seconds = 0;
-  /// How many sites were known after it.
-  size_t NumSites = 0;
-  /// These are for a run with some cure everywhere.
+  /// This is its place among all the runs, from one.
+  unsigned Number = 0;
+  /// These are for a run with cures.
   std::vector<rt::CureRecordTy> Cures = {};
   std::vector<std::string> CuresLeftOut = {};
   /// These are for a run with probes, by the number of each.
@@ -46,11 +45,11 @@ public:
   JournalTy(const JournalTy &) = delete;
   ~JournalTy();
 
-  /// Opens \p Folder, or if that is empty a new or the latest folder here. A
-  /// search resumes only if \p Identity, \p Context and the modules of its
-  /// sites are what they were.
-  Error open(StringRef Folder, bool Resume, const std::string &Identity,
-             const std::string &Context = "");
+  /// Opens \p Folder, or if that is empty a new or the latest folder here.
+  Error open(StringRef Folder, bool Resume);
+  /// Reads the record, or begins it. A search resumes only if \p Identity,
+  /// \p Context and the modules of its sites are what they were.
+  Error load(const std::string &Identity, const std::string &Context = "");
 
   /// As the user would name it, and a file in it from anywhere.
   const std::string &getFolder() const { return Folder; }
@@ -63,32 +62,31 @@ public:
   ArrayRef<rt::FindingRecordTy> getFindings() const { return Findings; }
   Error recordFindings(std::vector<rt::FindingRecordTy> NewFindings);
 
-  /// That of the release which began it.
-  CourseTy getCourse() const { return Course; }
+  /// This counts each run on record, even one that no trial has asked for.
+  unsigned getNumRuns() const { return NumRuns; }
 
-  size_t getNumRecorded() const { return Recorded.size(); }
+  /// Returns the next stored run of the trial \p Key, and each only once.
+  std::optional<RunRecordTy> takeStored(const std::string &Key);
+  /// Gives \p Run its number.
+  Error record(RunRecordTy &Run);
 
-  /// The next run on record, or nothing once they have all been taken.
-  Expected<std::optional<RunRecordTy>> replay(StringRef Key);
-  Error record(const RunRecordTy &Run);
-
-  /// Removes what only a search in progress needs.
-  void removeScratch() const;
+  /// Removes each file and folder whose name starts with \p Prefix.
+  void removeScratch(StringRef Prefix) const;
 
   /// Removes the files of a search that has no run on record.
   void removeIfUnused() const;
 
 private:
-  Error load(const std::string &Identity, const std::string &Context);
   Error append(json::Object Entry) const;
 
   std::string Folder, AbsoluteFolder;
   int File = -1;
-  bool HasRuns = false, IsFolderNew = false;
-  CourseTy Course = CourseTy::Latest;
+  bool IsFolderNew = false, IsLoaded = false;
+  unsigned NumRuns = 0;
   std::vector<rt::FindingRecordTy> Findings;
   std::vector<rt::SiteRecordTy> Sites;
-  std::deque<RunRecordTy> Recorded;
+  /// Those with the same key are in the order in which they were made.
+  std::multimap<std::string, RunRecordTy> Stored;
 };
 
 } // namespace ompsync

@@ -189,16 +189,18 @@ std::string JudgeTy::compareWithExpected(const JobTy &Job,
 }
 
 static Expected<std::string> runCheck(const JobTy &Judged,
+                                      const RunFilesTy &Files,
                                       SupervisorTy &Supervisor, double Limit) {
   JobTy Job;
   Job.Command = {"/bin/sh", "-c", Check};
+  if (Error Err = getUntouchedSettings(Files).moveInto(Job.Settings))
+    return std::move(Err);
   Job.InputPath = Judged.OutputPath;
   Job.OutputPath = Job.ErrorPath = Judged.OutputPath + ".check";
   Expected<EndingTy> Ending =
       Supervisor.run(Job, [&](double Seconds) { return Seconds > Limit; });
   const std::string Said =
       rt::printable(readFile(Job.OutputPath)->getBuffer().trim());
-  (void)sys::fs::remove(Job.OutputPath);
   if (!Ending)
     return Ending.takeError();
   if (Ending->HasTimedOut)
@@ -210,7 +212,8 @@ static Expected<std::string> runCheck(const JobTy &Judged,
                         : "";
 }
 
-Expected<std::string> JudgeTy::judge(const JobTy &Job, const JournalTy &Journal,
+Expected<std::string> JudgeTy::judge(const JobTy &Job, const RunFilesTy &Files,
+                                     const JournalTy &Journal,
                                      SupervisorTy &Supervisor, double Timeout,
                                      bool IsCured) const {
   const std::string ReferencePath = Journal.getPath("reference.stdout");
@@ -248,7 +251,8 @@ Expected<std::string> JudgeTy::judge(const JobTy &Job, const JournalTy &Journal,
   }
   constexpr double DefaultLimit = 600;
   if (!Check.empty())
-    return runCheck(Job, Supervisor, Timeout > 0 ? Timeout : DefaultLimit);
+    return runCheck(Job, Files, Supervisor,
+                    Timeout > 0 ? Timeout : DefaultLimit);
   return "";
 }
 

@@ -11,8 +11,7 @@
 #ifndef OMPSYNC_TOOL_BISECT_JUDGE_H
 #define OMPSYNC_TOOL_BISECT_JUDGE_H
 
-#include "Tool/Bisect/Journal.h"
-#include "Tool/Bisect/Supervisor.h"
+#include "Tool/Bisect/Job.h"
 
 #include "llvm/Support/Regex.h"
 
@@ -43,7 +42,8 @@ public:
   /// A difference that is put down to rounding is noted in the work folder.
   /// A run that \p IsCured is not compared with the first, which it is to
   /// better.
-  Expected<std::string> judge(const JobTy &Job, const JournalTy &Journal,
+  Expected<std::string> judge(const JobTy &Job, const RunFilesTy &Files,
+                              const JournalTy &Journal,
                               SupervisorTy &Supervisor, double Timeout,
                               bool IsCured) const;
 

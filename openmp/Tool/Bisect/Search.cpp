@@ -29,12 +29,12 @@ public:
     // With many sites even a short delay at each adds up.
     for (uint64_t Delay = std::clamp(1280 / std::max(NumSites, 1U), 1U, 10U);
          Delay < MaxDelayMs; Delay *= 5)
-      Ladder.push_back(Delay);
+      Delays.push_back(Delay);
     if (MaxDelayMs)
-      Ladder.push_back(MaxDelayMs);
+      Delays.push_back(MaxDelayMs);
   }
 
-  FindingTy run() {
+  WaitResultTy run() {
     const VerdictTy Verdict = decide();
     Finding.Provocation = Current;
     Finding.Verdict = Finding.HasFailureGone ? VerdictTy::NotReproduced
@@ -46,7 +46,7 @@ public:
         Finding.Verdict == VerdictTy::NotReproduced)
       Finding.Sites.clear();
     if (Finding.Verdict == VerdictTy::Found)
-      Finding.Unproved = subtract(Problem.Hints, Finding.Sites);
+      Finding.Unproved = subtract(Problem.SeenRacing, Finding.Sites);
     return Finding;
   }
 
@@ -63,8 +63,8 @@ private:
   const SiteSetTy *pickFailing(const SiteSetTy &A, const SiteSetTy &B,
                                const SiteSetTy &Context);
   bool confirm(const SiteSetTy &Waits);
-  std::optional<VerdictTy> control(const SiteSetTy &Guilty);
-  std::optional<VerdictTy> doubt(const SiteSetTy &Guilty);
+  std::optional<VerdictTy> tryDelayAlone(const SiteSetTy &Guilty);
+  std::optional<VerdictTy> findOtherCause(const SiteSetTy &Guilty);
 
   bool fails(const TrialTy &Trial) {
     if (IsStopped)
@@ -76,7 +76,7 @@ private:
     constexpr unsigned UsualRunsToConfirm = 15;
     Finding.RunsLeft = RunsToNarrow + (NumFailures < 2 && NumPasses == 0
                                            ? UsualRunsToConfirm
-                                           : getRepeats(Careful));
+                                           : getRepeats(RiskOfWrongVerdict));
     const OutcomeTy Outcome =
         Oracle(Trial, {Phase, Finding.Suspects.size(), Finding.RunsLeft});
     IsStopped = Outcome == OutcomeTy::NotRun;
@@ -96,17 +96,17 @@ private:
     return countRepeats(Risk, NumFailures, NumPasses);
   }
 
-  size_t getRung() const {
-    return llvm::find(Ladder, Current.DelayMs) - Ladder.begin();
+  size_t getDelayIndex() const {
+    return llvm::find(Delays, Current.DelayMs) - Delays.begin();
   }
-  uint32_t getDelay(size_t Rung) const {
-    return Ladder[std::min(Rung, Ladder.size() - 1)];
+  uint32_t getDelay(size_t Index) const {
+    return Delays[std::min(Index, Delays.size() - 1)];
   }
 
   const ProblemTy &Problem;
   OracleTy Oracle;
   SiteSetTy All;
-  std::vector<uint32_t> Ladder{0};
+  std::vector<uint32_t> Delays{0};
   /// What last made it fail.
   ProvocationTy Current;
   /// Of the trials whose set is known to be able to fail.
@@ -114,8 +114,8 @@ private:
   const char *Phase = "";
   bool IsStopped = false;
   /// Whether each wait so far is one that the check asked for too.
-  bool IsCorroborated = false;
-  FindingTy Finding;
+  bool WasEachSeenRacing = false;
+  WaitResultTy Finding;
 };
 } // namespace
 
@@ -127,28 +127,28 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   constexpr size_t MinAttempts = 20;
   std::vector<ProvocationTy> Plan{
       {getDelay(1), 0}, {0, 0}, {getDelay(1), OtherSeed}};
-  for (size_t Rung = 2; Rung < Ladder.size(); ++Rung)
-    Plan.insert(Plan.end(), {{Ladder[Rung], 0}, {Ladder[Rung], OtherSeed}});
+  for (size_t Index = 2; Index < Delays.size(); ++Index)
+    Plan.insert(Plan.end(), {{Delays[Index], 0}, {Delays[Index], OtherSeed}});
   for (uint32_t Seed = 1; Plan.size() < MinAttempts; ++Seed)
     Plan.push_back({getDelay(Seed % 3), Seed});
   // A race that was seen is worth more patience: this misses a failure of one
   // run in ten about once in twenty.
-  constexpr size_t MinHintedAttempts = 28;
+  constexpr size_t MinAttemptsIfSeen = 28;
   for (uint32_t Seed = 1;
-       !Problem.Hints.empty() && Plan.size() < MinHintedAttempts; ++Seed)
+       !Problem.SeenRacing.empty() && Plan.size() < MinAttemptsIfSeen; ++Seed)
     Plan.push_back({getDelay(1), Seed});
   // With nothing to delay, only the plugin's waits are in question.
-  if (!Problem.HasNowait && Problem.Course > CourseTy::First)
+  if (!Problem.HasNowait)
     Plan.resize(4);
   Current = Plan.front();
-  if (!Problem.Hints.empty() && fails({Problem.Hints, Current}))
-    return Problem.Hints;
+  if (!Problem.SeenRacing.empty() && fails({Problem.SeenRacing, Current}))
+    return Problem.SeenRacing;
   constexpr size_t NumQuickAttempts = 3;
   for (const auto [Number, Next] : llvm::enumerate(Plan)) {
-    if (Number == NumQuickAttempts && Problem.Hints.empty() &&
-        Problem.Course > CourseTy::Doubting && alwaysFailsUntouched()) {
+    if (Number == NumQuickAttempts && Problem.SeenRacing.empty() &&
+        alwaysFailsUntouched()) {
       // A race would show on our runtime too, with no delay or the longest.
-      for (const uint32_t DelayMs : {0U, 0U, 0U, Ladder.back()}) {
+      for (const uint32_t DelayMs : {0U, 0U, 0U, Delays.back()}) {
         Current = {DelayMs, 0};
         if (fails({All, Current}))
           return All;
@@ -178,23 +178,23 @@ void SearchTy::measure(const SiteSetTy &Sites) {
 /// Measures anew. The rate so far may be that of a race which has been cured,
 /// and by it a rarer one would seem to need sites that it does not.
 bool SearchTy::isRarerThanThought(const SiteSetTy &Sites) {
-  const unsigned Repeats = getRepeats(Hasty);
+  const unsigned Repeats = getRepeats(RiskOfMoreRuns);
   NumFailures = NumPasses = 0;
   while (NumFailures < 4 && NumPasses < 40 && !IsStopped)
     ++(fails({Sites, Current}) ? NumFailures : NumPasses);
   Finding.HasFailureGone = !NumFailures && !IsStopped && Finding.Sites.empty();
   IsStopped |= Finding.HasFailureGone;
-  return NumPasses && getRepeats(Hasty) > Repeats;
+  return NumPasses && getRepeats(RiskOfMoreRuns) > Repeats;
 }
 
 /// Tries the two in turn until one fails, with other delays if neither does.
 const SiteSetTy *SearchTy::pickFailing(const SiteSetTy &A, const SiteSetTy &B,
                                        const SiteSetTy &Context) {
-  for (size_t Step = 0; Step < Ladder.size(); ++Step) {
-    const ProvocationTy Next{Ladder[(getRung() + Step) % Ladder.size()],
+  for (size_t Step = 0; Step < Delays.size(); ++Step) {
+    const ProvocationTy Next{Delays[(getDelayIndex() + Step) % Delays.size()],
                              Current.Seed};
-    for (unsigned Round = 0, Rounds = getRepeats(Hasty); Round < Rounds;
-         ++Round)
+    for (unsigned Round = 0, Rounds = getRepeats(RiskOfMoreRuns);
+         Round < Rounds; ++Round)
       for (const SiteSetTy *Half : {&A, &B})
         if (fails({unite(*Half, Context), Next})) {
           Current = Next;
@@ -214,8 +214,7 @@ SiteSetTy SearchTy::narrow(SiteSetTy Sites, const SiteSetTy &Context) {
         Sites.begin() + static_cast<ptrdiff_t>(Sites.size() / 2);
     const SiteSetTy Low(Sites.begin(), Middle), High(Middle, Sites.end());
     const SiteSetTy *Half = pickFailing(Low, High, Context);
-    if (!Half && Problem.Course > CourseTy::Doubting &&
-        isRarerThanThought(unite(Sites, Context)))
+    if (!Half && isRarerThanThought(unite(Sites, Context)))
       continue;
     if (!Half) {
       // The race takes a site of each half.
@@ -232,11 +231,13 @@ SiteSetTy SearchTy::narrow(SiteSetTy Sites, const SiteSetTy &Context) {
 /// ways than the one that has worked.
 bool SearchTy::confirm(const SiteSetTy &Waits) {
   const SiteSetTy Rest = subtract(All, Waits);
-  const unsigned Repeats = getRepeats(IsCorroborated ? Hasty : Careful);
+  const unsigned Repeats =
+      getRepeats(WasEachSeenRacing ? RiskOfMoreRuns : RiskOfWrongVerdict);
   if (failsWithin(Repeats, {Rest, Current}))
     return false;
-  const ProvocationTy Others[] = {{Current.DelayMs, Current.Seed + OtherSeed},
-                                  {getDelay(getRung() + 1), Current.Seed}};
+  const ProvocationTy Others[] = {
+      {Current.DelayMs, Current.Seed + OtherSeed},
+      {getDelay(getDelayIndex() + 1), Current.Seed}};
   for (ProvocationTy Other : Others)
     if (fails({Rest, Other})) {
       Current = Other;
@@ -247,7 +248,7 @@ bool SearchTy::confirm(const SiteSetTy &Waits) {
 }
 
 /// If delaying \p Guilty does harm by itself, the verdict with shorter delays.
-std::optional<VerdictTy> SearchTy::control(const SiteSetTy &Guilty) {
+std::optional<VerdictTy> SearchTy::tryDelayAlone(const SiteSetTy &Guilty) {
   Phase = "delaying with the waits in place";
   constexpr double Even = 0.5;
   // A delay that only just trips a deadline could pass by luck.
@@ -255,7 +256,7 @@ std::optional<VerdictTy> SearchTy::control(const SiteSetTy &Guilty) {
   if (Current.DelayMs &&
       failsWithin(getRepeats(Even), {Guilty, Longer, TrialKindTy::Control})) {
     // Start again, with shorter delays.
-    Ladder.resize(getRung());
+    Delays.resize(getDelayIndex());
     Finding = {};
     Finding.HarmfulDelayMs = Current.DelayMs;
     NumFailures = NumPasses = 0;
@@ -266,12 +267,13 @@ std::optional<VerdictTy> SearchTy::control(const SiteSetTy &Guilty) {
 
 /// The verdict, if the failure has another cause than that \p Guilty is
 /// deferred.
-std::optional<VerdictTy> SearchTy::doubt(const SiteSetTy &Guilty) {
-  if (const std::optional<VerdictTy> Other = control(Guilty))
+std::optional<VerdictTy> SearchTy::findOtherCause(const SiteSetTy &Guilty) {
+  if (const std::optional<VerdictTy> Other = tryDelayAlone(Guilty))
     return Other;
   Phase = "bringing the failure back";
   Finding.HasFailureGone =
-      !failsWithin(getRepeats(Careful), {Guilty, Current}) && !IsStopped;
+      !failsWithin(getRepeats(RiskOfWrongVerdict), {Guilty, Current}) &&
+      !IsStopped;
   if (Finding.HasFailureGone)
     return VerdictTy::NotReproduced;
   return std::nullopt;
@@ -283,9 +285,8 @@ VerdictTy SearchTy::decide() {
   if (!Failing)
     return VerdictTy::NotReproduced;
   // Now too if it took a long delay, at which narrowing would be slow.
-  if (Problem.Course > CourseTy::Doubting && getRung() > 2 &&
-      Problem.Hints.empty())
-    if (const std::optional<VerdictTy> Other = control(*Failing))
+  if (getDelayIndex() > 2 && Problem.SeenRacing.empty())
+    if (const std::optional<VerdictTy> Other = tryDelayAlone(*Failing))
       return *Other;
   Phase = "measuring how often it fails";
   measure(*Failing);
@@ -295,21 +296,23 @@ VerdictTy SearchTy::decide() {
   do {
     Finding.Suspects = subtract(All, Waits);
     Phase = "checking with every site synchronized";
-    const SiteSetTy Hints = subtract(Problem.Hints, Waits);
-    if (Finding.Suspects.empty() || ((Waits.empty() || Hints.empty()) &&
-                                     failsWithin(getRepeats(Hasty), {})))
+    const SiteSetTy SeenRacing = subtract(Problem.SeenRacing, Waits);
+    if (Finding.Suspects.empty() ||
+        ((Waits.empty() || SeenRacing.empty()) &&
+         failsWithin(getRepeats(RiskOfMoreRuns), {})))
       return VerdictTy::FailsSynchronized;
     Phase = "narrowing";
-    if (!Hints.empty() && ((Waits.empty() && *Failing == Hints) ||
-                           failsWithin(getRepeats(Hasty), {Hints, Current})))
-      Finding.Suspects = Hints;
+    if (!SeenRacing.empty() &&
+        ((Waits.empty() && *Failing == SeenRacing) ||
+         failsWithin(getRepeats(RiskOfMoreRuns), {SeenRacing, Current})))
+      Finding.Suspects = SeenRacing;
     const SiteSetTy Race = narrow(Finding.Suspects, {});
     if (IsStopped)
       return VerdictTy::Inconclusive;
     // Of sites that fail only together, a wait at any will do.
     Waits = unite(Waits, {Race.front()});
     Guilty = unite(Guilty, Race);
-    IsCorroborated = subtract(Waits, Problem.Hints).empty();
+    WasEachSeenRacing = subtract(Waits, Problem.SeenRacing).empty();
     Phase = "confirming";
   } while (!confirm(Waits));
 
@@ -318,15 +321,14 @@ VerdictTy SearchTy::decide() {
         !Fewer.empty() && confirm(Fewer) && !IsStopped)
       Waits = Fewer;
 
-  if (Problem.Course > CourseTy::First)
-    if (const std::optional<VerdictTy> Other = doubt(Guilty))
-      return *Other;
+  if (const std::optional<VerdictTy> Other = findOtherCause(Guilty))
+    return *Other;
   if (IsStopped)
     return VerdictTy::Inconclusive;
 
   Phase = "trying plugin waits alone";
   Finding.DoPluginWaitsSuffice =
-      !failsWithin(getRepeats(Careful),
+      !failsWithin(getRepeats(RiskOfWrongVerdict),
                    {{}, Current, TrialKindTy::PluginWaits}) &&
       !IsStopped;
   // The answer stands even if this last question had to be left open.
@@ -334,7 +336,7 @@ VerdictTy SearchTy::decide() {
   return VerdictTy::Found;
 }
 
-FindingTy search(const ProblemTy &Problem, OracleTy Oracle) {
+WaitResultTy search(const ProblemTy &Problem, OracleTy Oracle) {
   return SearchTy(Problem, Oracle).run();
 }
 

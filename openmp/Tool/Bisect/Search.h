@@ -78,7 +78,7 @@ enum class VerdictTy : uint8_t {
   Inconclusive = 5
 };
 
-struct FindingTy {
+struct WaitResultTy {
   VerdictTy Verdict = VerdictTy::Inconclusive;
   /// Where to wait. If inconclusive, what had been found but not confirmed.
   SiteSetTy Sites;
@@ -99,28 +99,15 @@ struct FindingTy {
   bool HasFailureGone = false;
   /// It fails in each run without our runtime, and in none with it.
   bool FailsOnlyUntouched = false;
-  /// If found, the hints that are not in Sites: races too rare to have shown.
+  /// If found, the other sites that were seen to race, too rarely to show.
   SiteSetTy Unproved;
-};
-
-/// A search that an earlier release stored must take the course that it took
-/// there. The values are the versions of its journal.
-enum class CourseTy : uint8_t {
-  First = 1,
-  /// Adds the control and the last failure, and takes sites from every run.
-  Doubting,
-  /// Adds the untouched runs, and measures a rate anew before it blames a pair.
-  Untouching,
-  /// The same course, in a journal that may have cures.
-  Latest
 };
 
 struct ProblemTy {
   unsigned NumSites = 0;
   uint32_t MaxDelayMs = 0;
   /// The sites that a check saw in a race.
-  SiteSetTy Hints;
-  CourseTy Course = CourseTy::Latest;
+  SiteSetTy SeenRacing;
   bool HasNowait = true;
 };
 
@@ -134,7 +121,7 @@ using OracleTy =
 /// of *deferred* sites and moves only on a failure: bad luck costs runs, but
 /// does not lead it to an innocent site. Passes decide only when to stop, and
 /// are repeated to match the failure rate seen so far.
-FindingTy search(const ProblemTy &Problem, OracleTy Oracle);
+WaitResultTy search(const ProblemTy &Problem, OracleTy Oracle);
 
 } // namespace ompsync
 

@@ -27,9 +27,6 @@ namespace ompsync {
 
 using ClockTy = std::chrono::steady_clock;
 
-/// A launcher needs a moment to end its remote ranks and remove its files.
-static constexpr double GraceSeconds = 3;
-
 static double getSecondsSince(ClockTy::time_point Start) {
   return std::chrono::duration<double>(ClockTy::now() - Start).count();
 }
@@ -83,32 +80,7 @@ static void endDescendants(pid_t Leader) {
   }
 }
 
-/// Starts a child that ends the group of \p Leader if we are killed outright.
-static void startGuard(pid_t Leader) {
-  const pid_t Parent = getpid();
-  if (fork())
-    return;
-  setsid();
-  for (const std::string &Path : listFolder("/proc/self/fd"))
-    close(atoi(Path.c_str() + Path.rfind('/') + 1));
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  sigset_t Awaited;
-  sigemptyset(&Awaited);
-  sigaddset(&Awaited, SIGTERM);
-  if (getppid() == Parent)
-    sigwaitinfo(&Awaited, nullptr);
-  if (getppid() == Parent)
-    _exit(0);
-  // srun leaves a child that cancels its ranks, given a moment.
-  kill(-Leader, SIGTERM);
-  const auto Start = ClockTy::now();
-  while (!kill(-Leader, 0) && getSecondsSince(Start) < GraceSeconds)
-    poll(nullptr, 0, 10);
-  kill(-Leader, SIGKILL);
-  _exit(0);
-}
-
-SupervisorTy::SupervisorTy() {
+SupervisorTy::SupervisorTy(const GuardianTy &Guardian) : Guardian(Guardian) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   signal(SIGCHLD, SIG_DFL);
   sigset_t Taken;
@@ -169,11 +141,12 @@ Expected<EndingTy> SupervisorTy::run(const JobTy &Job,
   Expected<int> Child = start(Job);
   if (!Child)
     return Child.takeError();
-  startGuard(*Child);
+  Guardian.setJob(*Child);
   auto CleanUp = rt::atScopeExit([&] {
     if (Job.Input)
       Job.Input->endRun();
     endDescendants(*Child);
+    Guardian.setJob(0);
   });
 
   constexpr int PeriodMs = 100;
@@ -187,7 +160,7 @@ Expected<EndingTy> SupervisorTy::run(const JobTy &Job,
     waitid(P_PID, *Child, &Info, WEXITED | WNOHANG | WNOWAIT);
     takeSignals();
     if (Interrupt)
-      return createStringError("interrupted");
+      return make_error<InterruptTy>();
     const double Seconds = getSecondsSince(Start);
     if (Info.si_pid)
       return EndingTy{Info.si_code == CLD_EXITED ? W_EXITCODE(Info.si_status, 0)

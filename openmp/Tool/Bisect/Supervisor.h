@@ -12,6 +12,7 @@
 #ifndef OMPSYNC_TOOL_BISECT_SUPERVISOR_H
 #define OMPSYNC_TOOL_BISECT_SUPERVISOR_H
 
+#include "Tool/Bisect/Guardian.h"
 #include "Tool/Bisect/StdinReplay.h"
 #include "Tool/Launch/Launch.h"
 
@@ -38,11 +39,20 @@ struct JobTy {
   std::string InputPath;
 };
 
+/// This is the error of a job that was ended because we were sent a signal.
+struct InterruptTy : ErrorInfo<InterruptTy> {
+  static inline char ID;
+  void log(raw_ostream &OS) const override { OS << "interrupted"; }
+  std::error_code convertToErrorCode() const override {
+    return std::make_error_code(std::errc::interrupted);
+  }
+};
+
 class SupervisorTy {
 public:
   /// From here on SIGINT, SIGTERM, SIGHUP and SIGQUIT end the job first, and
   /// make run return an error.
-  SupervisorTy();
+  explicit SupervisorTy(const GuardianTy &Guardian);
   SupervisorTy(const SupervisorTy &) = delete;
   ~SupervisorTy();
 
@@ -57,6 +67,7 @@ private:
   Expected<int> start(const JobTy &Job);
   void takeSignals();
 
+  const GuardianTy &Guardian;
   sigset_t OriginalMask;
   int Signals;
   int Interrupt = 0;

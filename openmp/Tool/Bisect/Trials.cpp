@@ -9,10 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tool/Bisect/Trials.h"
-#include "Core/Options.h"
-#include "Formats/SiteList.h"
 #include "Support/Text.h"
-#include "Tool/Bisect/Conflicts.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 #include "Tool/Launch/Cluster.h"
@@ -23,15 +20,11 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 
 #include <sys/wait.h>
 
 namespace ompsync {
-
-using rt::getVariable;
-using rt::OptionIdTy;
 
 static std::string getKey(const TrialTy &Trial) {
   if (Trial.Kind == TrialKindTy::Untouched)
@@ -62,105 +55,7 @@ static bool curesEverywhere(const TrialTy &Trial) {
   return is_contained(make_second_range(Trial.Settings), "all\n");
 }
 
-Error TrialsTy::addTrialSettings(const TrialTy &Trial,
-                                 SettingsTy &Settings) const {
-  for (const OptionIdTy Id : {OptionIdTy::Mirror, OptionIdTy::Zero,
-                              OptionIdTy::Serial, OptionIdTy::OnHost})
-    Settings[getVariable(Id)] = "";
-  Settings[rt::ProbesVariable] = "";
-  if (Trial.Kind == TrialKindTy::OnHostAlone)
-    Settings["OMP_TARGET_OFFLOAD"] = "disabled";
-  for (const auto &[Variable, Value] : Trial.Settings) {
-    const std::string Path = CensusPath + "." + Variable;
-    Settings[Variable] = Trial.Kind == TrialKindTy::Cured ? "@" + Path : Value;
-    if (Trial.Kind == TrialKindTy::Cured)
-      if (Error Err = writeFile(Path, Value))
-        return Err;
-  }
-  return Error::success();
-}
-
-Expected<JobTy> TrialsTy::prepare(const TrialTy &Trial) {
-  CensusPath =
-      Journal.getPath("current." + utohexstr(sys::Process::GetRandomNumber()));
-  ListPath = CensusPath + ".sites";
-  const std::string &Census = CensusPath;
-  Journal.removeScratch();
-  if (std::error_code Failure = sys::fs::create_directory(Census))
-    return fileError("make", Census, Failure);
-  if (isFirst() || Trial.Kind == TrialKindTy::Control ||
-      Trial.Kind == TrialKindTy::Cured)
-    if (Error Err =
-            writeFile(joinPath(Census, Trial.Kind == TrialKindTy::Control
-                                           ? rt::CensusControlRequest
-                                           : rt::CensusLinesRequest),
-                      ""))
-      return std::move(Err);
-  JobTy Job{Command,
-            {},
-            Journal.getPath("current.stdout"),
-            Journal.getPath("current.stderr"),
-            &Input,
-            ""};
-  // Or srun leaves the other ranks to wait for one that has died.
-  if (!getenv("SLURM_KILL_BAD_EXIT"))
-    Job.Settings["SLURM_KILL_BAD_EXIT"] = "1";
-  if (Trial.Kind == TrialKindTy::Untouched)
-    return Job;
-  Expected<SettingsTy> Mode = getModeSettings(Census);
-  if (!Mode)
-    return Mode.takeError();
-  Job.Settings.merge(*Mode);
-  Job.Settings[rt::CheckVariable] = "";
-  if ((isFirst() && Trial.Kind == TrialKindTy::Plain) ||
-      Trial.Kind == TrialKindTy::Probed)
-    if (Error Err = addCheckSettings(Job.Settings, /*IsQuiet=*/true))
-      return std::move(Err);
-  if (Error Err = addTrialSettings(Trial, Job.Settings))
-    return std::move(Err);
-
-  // Each is set in every run, so that `mpirun -x` finds it.
-  auto Set = [&](OptionIdTy Id, const Twine &Value) {
-    Job.Settings[getVariable(Id)] = Value.str();
-  };
-  Set(OptionIdTy::Kinds,
-      Trial.Kind == TrialKindTy::PluginWaits ? "kernel,copy" : "");
-  Set(OptionIdTy::Sites, "");
-  Set(OptionIdTy::Delay, Twine(Trial.Provocation.DelayMs));
-  Set(OptionIdTy::Seed, Twine(Trial.Provocation.Seed));
-  Set(OptionIdTy::Log, "");
-  // So that a hang is reported before it is ended.
-  if (Timeout > 0 && !getenv(getVariable(OptionIdTy::Timeout)))
-    Set(OptionIdTy::Timeout, formatv("{0:f3}", Timeout / 2));
-  std::string Late;
-  for (auto [Number, Site] : enumerate(Journal.getSites()))
-    if (Trial.Kind == TrialKindTy::PluginWaits ||
-        binary_search(Trial.Deferred, Number))
-      for (const rt::FindingRecordTy *Race : findConflicts(Site, Journal))
-        for (const uint64_t Occurrence : Race->Occurrences)
-          if (Occurrence > rt::SiteListTy::NumAlwaysLate)
-            Late +=
-                (rt::SiteListTy::LatePrefix + Twine(Occurrence) + "\n").str();
-  if (Trial.Deferred.empty() && Late.empty())
-    return Job;
-
-  std::string List;
-  for (auto [Number, Site] : enumerate(Journal.getSites()))
-    if (!binary_search(Trial.Deferred, Number))
-      List += Site.Selector + "\n";
-  for (const std::string &Caller : Trial.Callers)
-    List += Caller + "\n";
-  // With a plain "none", the runtime would not look for the lines of new sites.
-  if (List.empty())
-    List = "=none\n";
-  List += Late;
-  if (Error Err = writeFile(ListPath, List))
-    return std::move(Err);
-  Set(OptionIdTy::Sites, "@" + ListPath);
-  return Job;
-}
-
-static bool isLively(const std::string &Census) {
+static bool isMakingProgress(const std::string &Census) {
   return any_of(listFolder(Census), [](const std::string &Path) {
     sys::fs::file_status Status;
     return !sys::fs::status(Path, Status) &&
@@ -169,9 +64,10 @@ static bool isLively(const std::string &Census) {
   });
 }
 
-bool TrialsTy::isOverdue(const TrialTy &Trial, double Seconds) const {
+bool TrialsTy::isOverdue(const TrialTy &Trial, const std::string &CensusPath,
+                         double Seconds) const {
   // Nothing says yet how long a run takes, so go by the runtime's watchdog.
-  if (Timeout == 0 && isFirst())
+  if (Timeout == 0 && !FirstRun)
     return rt::CensusTy::read(CensusPath).HasTimeout;
   const double Limit = Timeout > 0 ? Timeout : 10 * FirstSeconds + 10;
   // Handing tasks to other threads can be that slow, where cores are scarce.
@@ -180,7 +76,7 @@ bool TrialsTy::isOverdue(const TrialTy &Trial, double Seconds) const {
   const bool IsSlowed = Trial.Kind == TrialKindTy::Cured &&
                         !Trial.Settings.empty() && LastFailure != "timed out";
   if (Timeout == 0 && Seconds > Limit && Seconds < MaxSlowdown * Limit &&
-      (isLively(CensusPath) ||
+      (isMakingProgress(CensusPath) ||
        (IsSlowed && !rt::CensusTy::read(CensusPath).HasTimeout)))
     return false;
   // Our own delays are no sign of a hang.
@@ -206,7 +102,7 @@ Error TrialsTy::checkLaunch(const JobTy &Job, bool HasStarted) const {
   return quoteCommand(
       formatv("run {0} {1}, so it does not count; to go on, add --resume "
               "--work-dir {2}",
-              NumRuns + 1,
+              Journal.getNumRuns() + 1,
               Line ? "was ended by Slurm" : "failed before the program started",
               quote(Journal.getFolder())),
       Line.value_or(Errors->getBuffer()));
@@ -239,21 +135,18 @@ Error TrialsTy::takeNewSites(const rt::CensusTy &Census) {
   for (const rt::SiteRecordTy &Site : Journal.getSites())
     Known.insert(Site.Selector);
   for (const rt::SiteRecordTy &Site : Census.Sites)
-    if (Site.IsNowait && Site.isKnown() && !Known.contains(Site.Selector) &&
-        Journal.getCourse() > CourseTy::First)
+    if (Site.IsNowait && Site.isKnown() && !Known.contains(Site.Selector))
       if (Error Err = Journal.recordSites(Site))
         return Err;
   return Error::success();
 }
 
 /// Keeps the run's output as NAME.*, with the command that repeats it.
-Error TrialsTy::keep(const TrialTy &Trial, StringRef Name) {
-  (void)sys::fs::rename(ListPath, Journal.getPath("current.sites"));
-  for (const char *Suffix : {".stdout", ".stderr", ".sites", ".report"}) {
-    (void)sys::fs::remove(Journal.getPath(Name + Suffix));
-    (void)sys::fs::rename(Journal.getPath(Twine("current") + Suffix),
-                          Journal.getPath(Name + Suffix));
-  }
+Error TrialsTy::keep(const TrialTy &Trial, const RunFilesTy &Files,
+                     StringRef Name) {
+  for (const char *Suffix :
+       {".stdout", ".stderr", ".sites", ".report", ".files"})
+    Files.keep(Name, Suffix);
   WordsTy Words;
   if (!Trial.Deferred.empty())
     Words.push_back("--sites=@" +
@@ -286,7 +179,7 @@ Error TrialsTy::judgeHostRun(const JobTy &Job, const RunRecordTy &Run) const {
             "), so that is no reference",
         readFile(Job.ErrorPath)->getBuffer());
   const auto Output = readFile(Job.OutputPath);
-  if (NumHostRuns == 0)
+  if (NumTrials == 0)
     return writeFile(Journal.getPath(JudgeTy::ExpectedName),
                      Output->getBuffer());
   if (const std::string Difference = Judge.compareWithExpected(Job, Journal);
@@ -310,34 +203,70 @@ static void takeCures(const TrialTy &Trial, rt::CensusTy &Census,
                               Finding.Second.getLead());
 }
 
-Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
-                                        unsigned NumCrashes) {
-  Expected<JobTy> Job = prepare(Trial);
-  if (!Job)
-    return Job.takeError();
-  Expected<EndingTy> Ending = Supervisor.run(
-      *Job, [&](double Seconds) { return isOverdue(Trial, Seconds); });
-  if (!Ending)
+/// This is the part of a run during which its changes to files are in place.
+Error TrialsTy::runAndJudge(const TrialTy &Trial, const JobTy &Job,
+                            const RunFilesTy &Files, RunRecordTy &Run,
+                            bool &MustRepeat) {
+  Expected<EndingTy> Ending = Supervisor.run(Job, [&](double Seconds) {
+    return !UserFiles.continueRun() ||
+           isOverdue(Trial, Files.getCensus(), Seconds);
+  });
+  if (!Ending || !UserFiles.continueRun())
     return Ending.takeError();
-  rt::CensusTy Census = rt::CensusTy::read(CensusPath);
+  Run.Failure = Ending->describeFailure();
+  Run.Seconds = Ending->Seconds;
+  rt::CensusTy Census = rt::CensusTy::read(Files.getCensus());
   const bool IsUntouched = Trial.Kind == TrialKindTy::Untouched;
   if (Ending->Status)
     if (Error Err =
-            checkLaunch(*Job, Census.HasStarted || isFirst() || IsUntouched))
-      return std::move(Err);
-  if (Trial.Kind == TrialKindTy::OnHostAlone) {
-    const RunRecordTy Run{getKey(Trial), Ending->describeFailure(),
-                          Ending->Seconds};
-    if (Error Err = judgeHostRun(*Job, Run))
-      return std::move(Err);
-    if (Error Err = Journal.record(Run))
-      return std::move(Err);
-    return Run;
-  }
+            checkLaunch(Job, Census.HasStarted || !FirstRun || IsUntouched))
+      return Err;
+  if (Trial.Kind == TrialKindTy::OnHostAlone)
+    return judgeHostRun(Job, Run);
   // A stock libomp can crash when it is handed a task while a deferred host
   // kernel has a team. Any wait makes that rarer, and none is missing.
-  if (Census.HasLibompCrash && !Trial.Deferred.empty()) {
-    constexpr unsigned MaxCrashes = 4;
+  MustRepeat = Census.HasLibompCrash && !Trial.Deferred.empty();
+  if (MustRepeat)
+    return Error::success();
+  if (!Census.Report.empty())
+    if (Error Err = writeFile(Files.getPath(".report"), Census.Report))
+      return Err;
+  if (Error Err = isFirst(Trial)                    ? takeCensus(Job, Census)
+                  : Trial.Kind < TrialKindTy::Cured ? takeNewSites(Census)
+                                                    : Error::success())
+    return Err;
+  takeCures(Trial, Census, Run);
+  if (Run.Failure.empty() && Trial.Kind != TrialKindTy::Probed)
+    if (Error Err = Judge
+                        .judge(Job, Files, Journal, Supervisor, Timeout,
+                               /*IsCured=*/Trial.Kind == TrialKindTy::Cured)
+                        .moveInto(Run.Failure))
+      return Err;
+  // The loader may find no runtime without ours, and a run that is only slow
+  // gives no sign of life.
+  if (IsUntouched && (Ending->Status == W_EXITCODE(127, 0) ||
+                      (Ending->HasTimedOut && Timeout == 0)))
+    Run.Failure.clear();
+  return Error::success();
+}
+
+Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
+                                        unsigned NumCrashes) {
+  const RunFilesTy Files(Journal);
+  Expected<JobTy> Job =
+      makeJob(Command, Trial, Files, Journal, isFirst(Trial), Timeout);
+  if (!Job)
+    return Job.takeError();
+  Job->Input = &Input;
+  if (Error Err = UserFiles.beginRun(Files.getCensus()))
+    return std::move(Err);
+  RunRecordTy Run{getKey(Trial), ""};
+  bool MustRepeat = false;
+  Error Problem = runAndJudge(Trial, *Job, Files, Run, MustRepeat);
+  if (Error Err = joinErrors(std::move(Problem),
+                             UserFiles.endRun(Files.getPath(".files"))))
+    return std::move(Err);
+  if (constexpr unsigned MaxCrashes = 4; MustRepeat) {
     if (++NumCrashes < MaxCrashes)
       return execute(Trial, NumCrashes);
     return createStringError(
@@ -347,66 +276,47 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
         "whether or not a wait is missing, so no line is "
         "blamed; run on a GPU, or build with clang 19 for the patched libomp");
   }
-  if (!Census.Report.empty())
-    if (Error Err = writeFile(Journal.getPath("current.report"), Census.Report))
-      return std::move(Err);
-  if (Error Err = isFirst()                         ? takeCensus(*Job, Census)
-                  : Trial.Kind < TrialKindTy::Cured ? takeNewSites(Census)
-                                                    : Error::success())
-    return std::move(Err);
-  RunRecordTy Run{getKey(Trial), Ending->describeFailure(), Ending->Seconds,
-                  Journal.getSites().size()};
-  takeCures(Trial, Census, Run);
-  if (Run.Failure.empty() && Trial.Kind != TrialKindTy::Probed)
-    if (Error Err = Judge
-                        .judge(*Job, Journal, Supervisor, Timeout,
-                               /*IsCured=*/Trial.Kind == TrialKindTy::Cured)
-                        .moveInto(Run.Failure))
-      return std::move(Err);
-  // The loader may find no runtime without ours, and a run that is only slow
-  // gives no sign of life.
-  if (IsUntouched && (Ending->Status == W_EXITCODE(127, 0) ||
-                      (Ending->HasTimedOut && Timeout == 0)))
-    Run.Failure.clear();
   if (Trial.isKept())
-    if (Error Err = keep(Trial, Run.Failure.empty() ? "passing" : "failing"))
+    if (Error Err =
+            keep(Trial, Files, Run.Failure.empty() ? "passing" : "failing"))
       return std::move(Err);
   if (Error Err = Journal.record(Run))
     return std::move(Err);
   return Run;
 }
 
-Expected<bool> TrialsTy::run(const TrialTy &Trial, const ProgressTy &Progress) {
-  std::optional<RunRecordTy> Run;
-  if (Error Err = Journal.replay(getKey(Trial)).moveInto(Run))
-    return std::move(Err);
+Expected<OutcomeTy> TrialsTy::run(const TrialTy &Trial,
+                                  const ProgressTy &Progress) {
+  std::optional<RunRecordTy> Run = Journal.takeStored(getKey(Trial));
   if (!Run) {
-    std::string Line = formatv("run {0}: {1}", NumRuns + 1, Progress.Phase);
-    if (!isFirst() && Progress.SitesLeft)
+    if (FirstRun && Journal.getNumRuns() >= MaxRuns)
+      return OutcomeTy::NotRun;
+    std::string Line =
+        formatv("run {0}: {1}", Journal.getNumRuns() + 1, Progress.Phase);
+    if (Progress.SitesLeft)
       Line += ", " +
               countOf(Progress.SitesLeft,
                       Trial.Kind == TrialKindTy::Cured ? "cure" : "site") +
               " left";
-    if (!isFirst())
-      Line +=
-          ", about " + describeTime(TotalSeconds / NumRuns * Progress.RunsLeft);
+    if (Progress.RunsLeft)
+      Line += ", about " +
+              describeTime(TotalSeconds / NumTrials * Progress.RunsLeft);
     printProgress(Line);
     if (Error Err = execute(Trial).moveInto(Run))
       return std::move(Err);
   }
-  if (NumRuns++ == NumHostRuns)
-    FirstSeconds = Run->Seconds;
+  if (isFirst(Trial))
+    FirstRun = Run->Number, FirstSeconds = Run->Seconds;
+  ++NumTrials;
   TotalSeconds += Run->Seconds;
-  NumSites = Run->NumSites;
   if (!Run->Failure.empty() && Trial.isKept()) {
     LastFailure = Run->Failure;
-    FailedRuns.push_back(NumRuns);
+    FailedRuns.push_back(Run->Number);
   } else if (!Run->Failure.empty() && Trial.Kind == TrialKindTy::Untouched) {
     LastFailure = Run->Failure;
   }
-  NumHostRuns += Trial.Kind == TrialKindTy::OnHostAlone;
   LastRun = std::move(*Run);
-  return !LastRun.Failure.empty();
+  return LastRun.Failure.empty() ? OutcomeTy::Pass : OutcomeTy::Fail;
 }
 
 Error TrialsTy::takeReferenceFromHost() {
@@ -418,7 +328,7 @@ Error TrialsTy::takeReferenceFromHost() {
   return Error::success();
 }
 
-Expected<bool> TrialsTy::runFirst() {
+Expected<OutcomeTy> TrialsTy::runFirst() {
   if (Error Err = Input.open(Journal.getPath("stdin")))
     return std::move(Err);
   if (Error Err = Judge.wantsHostRuns() ? takeReferenceFromHost()

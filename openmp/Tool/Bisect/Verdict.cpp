@@ -102,7 +102,7 @@ static void printSite(unsigned Number, const ResultTy &Result,
 }
 
 static void printFound(const ResultTy &Result, const JournalTy &Journal) {
-  const FindingTy &Finding = Result.Finding;
+  const WaitResultTy &Finding = Result.Finding;
   const bool IsOne = Finding.Sites.size() == 1;
   for (unsigned Number : Finding.Sites)
     printSite(Number, Result, Journal);
@@ -145,7 +145,7 @@ static void printFindings(const JournalTy &Journal, bool WithLeads) {
 
 static void printNotReproduced(const ResultTy &Result,
                                const JournalTy &Journal) {
-  const FindingTy &Finding = Result.Finding;
+  const WaitResultTy &Finding = Result.Finding;
   if (Finding.FailsOnlyUntouched)
     outs()
         << "It fails only without omp-sync (" << Result.Failure
@@ -198,7 +198,7 @@ static void printFailsSynchronized(const ResultTy &Result,
 }
 
 static void printNarrowed(const ResultTy &Result, const JournalTy &Journal) {
-  const FindingTy &Finding = Result.Finding;
+  const WaitResultTy &Finding = Result.Finding;
   constexpr size_t MaxListed = 16;
   outs()
       << "The failure is too rare for the run budget, so no line is blamed.\n";
@@ -258,7 +258,7 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
     if (std::string Command = getCommand(Journal, Name); !Command.empty())
       outs() << "A " << Name << " run is kept in "
              << quote(joinPath(Journal.getFolder(), Name))
-             << ".{stdout,stderr}; repeat it with\n  " << Command << '\n';
+             << ".{stdout,stderr,files}; repeat it with\n  " << Command << '\n';
 }
 
 } // namespace ompsync

@@ -18,7 +18,7 @@
 namespace ompsync {
 
 struct ResultTy {
-  FindingTy Finding;
+  WaitResultTy Finding;
   unsigned NumRuns;
   /// How the run that was kept as the failing one failed.
   std::string Failure;

@@ -50,7 +50,7 @@ static json::Array listSites(const SiteSetTy &Numbers, const ResultTy &Result,
 }
 
 std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
-  const FindingTy &Finding = Result.Finding;
+  const WaitResultTy &Finding = Result.Finding;
   const bool IsFound = Finding.Verdict == VerdictTy::Found;
   json::Object Object{
       {"version", 1},

@@ -29,22 +29,22 @@ namespace {
 /// A process in our group that takes no signal. A signal does not say whether
 /// it was sent to a whole group, as by a terminal, `timeout` or a batch system.
 /// If this one has it too, so has the command.
-class WitnessTy {
+class GroupMemberTy {
 public:
-  WitnessTy() {
+  GroupMemberTy() {
     int Ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends))
       return;
     Pid = fork();
     if (Pid == 0) {
       close(Ends[0]);
-      testify(Ends[1]);
+      answerQuestions(Ends[1]);
     }
     close(Ends[1]);
     Socket = Ends[0];
   }
-  WitnessTy(const WitnessTy &) = delete;
-  ~WitnessTy() {
+  GroupMemberTy(const GroupMemberTy &) = delete;
+  ~GroupMemberTy() {
     close(Socket);
     if (Pid > 0)
       waitpid(Pid, nullptr, 0);
@@ -57,9 +57,9 @@ public:
   }
 
 private:
-  [[noreturn]] static void testify(int Socket) {
+  [[noreturn]] static void answerQuestions(int Socket) {
     // So that `pkill omp-sync` does not look like a signal to the group.
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, "group-member");
     for (int Stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
       if (Stream != Socket)
         close(Stream);
@@ -97,7 +97,7 @@ static Expected<int> supervise(const WordsTy &Command,
     sigdelset(&Taken, Stopping);
   sigprocmask(SIG_BLOCK, &Taken, &Mask);
   const sighandler_t OnChild = signal(SIGCHLD, SIG_DFL);
-  const WitnessTy Witness;
+  const GroupMemberTy Member;
   Expected<int> Child = launch(Command, Settings, [&] {
     signal(SIGCHLD, OnChild);
     sigprocmask(SIG_SETMASK, &Mask, nullptr);
@@ -115,7 +115,7 @@ static Expected<int> supervise(const WordsTy &Command,
     if (sigwaitinfo(&Taken, &Info) < 0 || Info.si_signo == SIGCHLD)
       continue;
     const bool HasIt =
-        Witness.hasReceived(Info.si_signo) && getpgid(*Child) == getpgrp();
+        Member.hasReceived(Info.si_signo) && getpgid(*Child) == getpgrp();
     if (!HasIt && Info.si_code <= 0 && Info.si_pid != *Child)
       kill(*Child, Info.si_signo);
   }

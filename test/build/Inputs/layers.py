@@ -33,7 +33,7 @@ MAY_INCLUDE = {
     "Engine": ENGINE,
     "Patched": ENGINE,
     "Interposer": ENGINE,
-    "Loader": ["Arch/Constants.h", "Support", "Formats"],
+    "Loader": ["Arch/Constants.h", "Arch/Freestanding.h", "Support", "Formats"],
     "HostDevice": [],
     "HostQueue": ["Support"],
     "Tool/Common": SHARED,

@@ -1,4 +1,5 @@
-// Exits 0 whatever it computes. With an argument, the race hangs it instead.
+// Exits 0 whatever it computes. With an argument, the race hangs it instead,
+// and moves the clock of clock.c on.
 #include <omp.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -16,6 +17,6 @@ int main(int Argc, char **Argv) {
   const int Seen = *(volatile int *)&Result;
 #pragma omp taskwait
   printf("Time %f\nresult %d\n", omp_get_wtime(), Seen);
-  while (Argc > 1 && !Seen)
+  while (Argc > 1 && !Seen && write(8, "", 1) == 1)
     pause();
 }

@@ -1,0 +1,33 @@
+//===- Freestanding.h -------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// What the audit library needs of the processor. It links nothing but libc, so
+// this is all inline.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_ARCH_FREESTANDING_H
+#define OMPSYNC_ARCH_FREESTANDING_H
+
+#include <cstdint>
+
+namespace llvm::omp::target::force_sync::arch {
+
+/// Code that can start a function, and that jumps to the address which is
+/// stored right after it.
+#if defined(__x86_64__)
+// endbr64; jmp *0(%rip)
+constexpr uint8_t JumpToNextWord[] = {0xF3, 0x0F, 0x1E, 0xFA, 0xFF,
+                                      0x25, 0,    0,    0,    0};
+#elif defined(__aarch64__)
+// bti c; ldr x16, .+8; br x16
+constexpr uint8_t JumpToNextWord[] = {0x5F, 0x24, 0x03, 0xD5, 0x50, 0x00,
+                                      0x00, 0x58, 0x00, 0x02, 0x1F, 0xD6};
+#endif
+
+} // namespace llvm::omp::target::force_sync::arch
+
+#endif // OMPSYNC_ARCH_FREESTANDING_H
