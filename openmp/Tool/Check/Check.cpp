@@ -13,6 +13,7 @@
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 #include "Tool/Common/SARIF.h"
+#include "Tool/Fix/Fixer.h"
 #include "Tool/Launch/Findings.h"
 #include "Tool/Launch/Foreground.h"
 #include "Tool/Launch/InPlay.h"
@@ -103,16 +104,14 @@ static Error prepare(SettingsTy &Settings) {
   for (cl::opt<std::string> *Output : {&FindingsPath, &SARIFPath}) {
     if (!Output->getNumOccurrences())
       continue;
-    const rt::ProcessTy Process;
-    const std::string Path =
-        rt::expandLogPattern(*Output, Process.Pid, Process.Host,
-                             Process.Rank.value_or(0))
-            .value_or(*Output);
-    if (Error Err = chooseJSONOutput(Path).moveInto(Output->getValue()))
+    if (Error Err = chooseJSONOutput(expandOutputName(*Output))
+                        .moveInto(Output->getValue()))
       return Err;
   }
   if (!SARIFPath.empty() && SARIFPath == FindingsPath)
     return createStringError("--json and --sarif need a file each");
+  if (Error Err = choosePatchOutput({FindingsPath, SARIFPath}))
+    return Err;
   if (Strict && !FailOn.getNumOccurrences())
     FailOn = LevelTy::Lead;
   return addCheckSettings(Settings, /*IsQuiet=*/false);
@@ -183,10 +182,10 @@ static void printOthers(const rt::FindingRecordTy &Finding) {
                       Finding.First.getLead().describe(), join(Lines, ", ")));
 }
 
-/// Prints what no process has, counts, and returns what the user is shown.
+/// Counts, and returns what the user is shown.
 static std::vector<rt::FindingRecordTy>
-showFindings(ArrayRef<rt::FindingRecordTy> All, bool HasFailed,
-             TallyTy &Tally) {
+tallyFindings(ArrayRef<rt::FindingRecordTy> All, bool HasFailed,
+              TallyTy &Tally) {
   std::vector<rt::FindingRecordTy> Findings =
       groupByCause(chooseFindings(All, /*WithLeads=*/true, SIZE_MAX));
   for (const rt::FindingRecordTy &Finding : Findings)
@@ -202,13 +201,24 @@ showFindings(ArrayRef<rt::FindingRecordTy> All, bool HasFailed,
   Findings.resize(Findings.size() - Tally.NumHiddenLeads);
   Tally.NumSuppressed =
       count_if(All, std::mem_fn(&rt::FindingRecordTy::IsSuppressed));
-  for (const rt::FindingRecordTy &Finding : Findings) {
-    // A lead, or one whose process died before it had shown it.
-    if (!Finding.IsShown)
-      rt::writeAll(STDERR_FILENO, Finding.Text);
-    printOthers(Finding);
-  }
   return Findings;
+}
+
+/// Prints what no process has. The finding gets the advice that its source
+/// allows, which its process could not see.
+static FixTy showFinding(rt::FindingRecordTy &Finding, FixerTy &Fixer) {
+  FixTy Fix = Fixer.fix(Finding);
+  const bool IsNew = !StringRef(Finding.Advice).starts_with(Fix.Advice);
+  Fix.reword(Finding);
+  // A lead, or one whose process died before it had shown it.
+  if (!Finding.IsShown)
+    rt::writeAll(STDERR_FILENO, Finding.Text);
+  printOthers(Finding);
+  if (!Fix.Edits.empty() || IsNew || (wantsPatch() && !Fix.WhyNone.empty()))
+    printNote(formatv("to fix the {0} at {1}, {2}\n{3}", Finding.Kind,
+                      Finding.First.getLead().describe(), Fix.Advice,
+                      StringRef(Fix.formatLines()).rtrim('\n')));
+  return Fix;
 }
 
 Expected<int> checkMain(const WordsTy &Command) {
@@ -221,8 +231,9 @@ Expected<int> checkMain(const WordsTy &Command) {
   Expected<std::vector<rt::SiteListTy>> Suppressions = readSuppressions();
   if (!Suppressions)
     return Suppressions.takeError();
-  ForegroundNeedsTy Needs{
-      /*Stdout=*/!FindingsPath.empty() || !SARIFPath.empty(), /*Census=*/true};
+  ForegroundNeedsTy Needs{/*Stdout=*/!FindingsPath.empty() ||
+                              !SARIFPath.empty() || wantsPatch(),
+                          /*Census=*/true};
   for (const rt::SiteListTy &List : *Suppressions)
     Needs.Files[rt::SuppressVariable] += List.toFileText();
   Expected<ForegroundRunTy> Run = runInForeground(Command, Settings, Needs);
@@ -231,8 +242,15 @@ Expected<int> checkMain(const WordsTy &Command) {
 
   const rt::CensusTy &Census = Run->Census;
   TallyTy Tally;
-  const std::vector<rt::FindingRecordTy> Findings =
-      showFindings(Census.Findings, Run->Status != 0, Tally);
+  std::vector<rt::FindingRecordTy> Findings =
+      tallyFindings(Census.Findings, Run->Status != 0, Tally);
+  FixerTy Fixer(Census.Sites, Census.Findings, Command);
+  SARIFTy Results(Census.Sites, Command);
+  for (rt::FindingRecordTy &Finding : Findings) {
+    const FixTy Fix = showFinding(Finding, Fixer);
+    Results.add(Finding);
+    Results.addFix(Fix.Advice, Fix.Edits);
+  }
 
   std::optional<std::string> Reason =
       Census.Report.empty() && Census.Findings.empty() ? whyNotInPlay(Census)
@@ -257,13 +275,12 @@ Expected<int> checkMain(const WordsTy &Command) {
             writeFile(FindingsPath, formatFindings(Findings, Census.Coverage,
                                                    Tally, IsComplete)))
       return std::move(Err);
-  SARIFTy Results(Census.Sites, Command);
-  for (const rt::FindingRecordTy &Finding : Findings)
-    Results.add(Finding);
   if (!SARIFPath.empty())
     if (Error Err = writeFile(SARIFPath,
                               Results.format(IsComplete, Census.Coverage.Gaps)))
       return std::move(Err);
+  if (Error Err = Fixer.writePatch())
+    return std::move(Err);
   if (Run->Status)
     return Run->passOn();
   if (!IsComplete)

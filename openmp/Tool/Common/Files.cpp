@@ -35,10 +35,16 @@ Error writeFile(StringRef Path, StringRef Text) {
   });
 }
 
-Expected<std::string> chooseJSONOutput(const std::string &Path) {
-  const std::string Choice = rt::chooseOutput(Path, [](StringRef Text) {
-    return !rt::startsLog(Text) && !errorToBool(json::parse(Text).takeError());
-  });
+std::string expandOutputName(const std::string &Pattern) {
+  const rt::ProcessTy Process;
+  return rt::expandLogPattern(Pattern, Process.Pid, Process.Host,
+                              Process.Rank.value_or(0))
+      .value_or(Pattern);
+}
+
+Expected<std::string> chooseOutput(const std::string &Path,
+                                   rt::IsOursTy IsOurs) {
+  const std::string Choice = rt::chooseOutput(Path, IsOurs);
   if (std::error_code Failure = rt::checkOutput(Choice))
     return fileError("write", Choice, Failure);
   if (Choice != Path)
@@ -46,6 +52,12 @@ Expected<std::string> chooseJSONOutput(const std::string &Path) {
                  " holds something else, and is left as it is; writing to " +
                  quote(Choice));
   return Choice;
+}
+
+Expected<std::string> chooseJSONOutput(const std::string &Path) {
+  return chooseOutput(Path, [](StringRef Text) {
+    return !rt::startsLog(Text) && !errorToBool(json::parse(Text).takeError());
+  });
 }
 
 } // namespace ompsync

@@ -28,8 +28,14 @@ std::string joinPath(StringRef Folder, const Twine &Name);
 /// Replaces the file whole or not at all.
 Error writeFile(StringRef Path, StringRef Text);
 
-/// Where to write the JSON that the user wants at \p Path: there, unless that
-/// is a log or no JSON file. It fails now if writing would later.
+/// Fills in the %p, %h and %r of a file's name.
+std::string expandOutputName(const std::string &Pattern);
+
+/// Where to write what the user wants at \p Path: there, unless that holds
+/// something which is not ours. It fails now if writing would later.
+Expected<std::string> chooseOutput(const std::string &Path,
+                                   rt::IsOursTy IsOurs);
+/// The same for JSON, which replaces no log.
 Expected<std::string> chooseJSONOutput(const std::string &Path);
 
 /// "cannot VERB PATH: CAUSE"

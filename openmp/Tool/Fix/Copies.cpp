@@ -1,0 +1,485 @@
+//===- Copies.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Adds a copy that a program lacks: by a map's type, or as an update beside the
+// host's statement.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Text.h"
+#include "Tool/Fix/HostCode.h"
+#include "Tool/Fix/Names.h"
+#include "Tool/Fix/Rules.h"
+
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ompsync::fix {
+
+namespace {
+class CopyPlannerTy {
+public:
+  CopyPlannerTy(ProgramTy &Program, const MissingCopyTy &Copy, PlanTy &Plan)
+      : Program(Program), Copy(Copy), Plan(Plan) {}
+
+  Error plan();
+
+private:
+  using StackTy = std::vector<const NodeTy *>;
+
+  std::string adviseInGeneral() const;
+  std::vector<ItemTy> findRunItems(function_ref<bool(const NodeTy &)> Fits,
+                                   StringRef Clauses) const;
+  Error findMapping();
+  Error setType(const ItemTy &Item, StringRef Type);
+  std::optional<Error> mendDoubleMapping();
+
+  std::optional<SpellingTy> spell(const StackTy &Stack, size_t Frame) const;
+  Expected<std::string> makeUpdate(StringRef Direction, const SpellingTy &Data,
+                                   const NodeTy &Place) const;
+  Error addUpdate(StringRef Direction, const SpellingTy &Data,
+                  const NodeTy &Node, const NodeTy &Seen, bool IsAfter);
+  bool mayDeviceBeNewer(StackTy Stack, const SpellingTy &Data) const;
+  Error uploadAfter(StretchTy Stretch, size_t Frame, const SpellingTy &Data);
+  Error uploadMembers();
+  Error updateBesideHost();
+  Error updateBesideKernel();
+
+  Error planUpload();
+  Error mendExit(const ItemTy &Exit);
+  Error planDownload();
+
+  ProgramTy &Program;
+  const MissingCopyTy &Copy;
+  PlanTy &Plan;
+
+  std::string Key;
+  /// The second is empty if the host's statement was not seen.
+  StackTy Kernel, Host;
+  /// A global has none, and nor has an object that is mapped in parts.
+  std::optional<ItemTy> Mapping;
+  bool IsGlobal = false;
+  std::optional<HostCodeTy> Code;
+};
+} // namespace
+
+std::string CopyPlannerTy::adviseInGeneral() const {
+  const std::string Data = Key.empty()     ? "the data"
+                           : Key == "this" ? "the object"
+                                           : rt::printable(Key);
+  const std::string AtKernel = Copy.Kernel.getLead().describe();
+  const std::string AtHost = Copy.Host ? Copy.Host->describe() : "";
+  if (!Copy.IsUpload)
+    return formatv("download {0} after {1} and before {2} reads it: map it "
+                   "with from, or add a target update",
+                   Data, AtKernel, Copy.Host ? AtHost : "the host");
+  return formatv("upload {0} after {2} writes it and before {1}: map it with "
+                 "to, or add a target update. If kernels write it too, "
+                 "download it before the host does",
+                 Data, AtKernel, Copy.Host ? AtHost : "the host");
+}
+
+/// Returns the items that name the data in the directives that ran.
+std::vector<ItemTy>
+CopyPlannerTy::findRunItems(function_ref<bool(const NodeTy &)> Fits,
+                            StringRef Clauses) const {
+  std::vector<ItemTy> Items;
+  for (const NodeTy *Site : Program.getSites())
+    if (Fits(*Site))
+      append_range(Items, findItems(*Site, Clauses, Site->Source.fold(Key)));
+  return Items;
+}
+
+Error CopyPlannerTy::findMapping() {
+  if (Key.empty())
+    return createStringError("the compiler gave the data no name");
+  if ((IsGlobal = !Copy.Origin.Line))
+    return Error::success();
+  const NodeTy *Origin = nullptr;
+  if (Error Err = Program.findSite(Copy.Origin, Key).moveInto(Origin))
+    return Err;
+  std::vector<ItemTy> Items =
+      findItems(*Origin, "map", Origin->Source.fold(Key));
+  if (Items.empty() || Origin->has("exit")) {
+    // It was last copied there, so an outer construct has mapped it.
+    Items = findRunItems(
+        [](auto &Site) { return Site.has("data") && !Site.has("exit"); },
+        "map");
+    auto IsRemote = [&](const ItemTy &Item) {
+      return none_of(concat<const NodeTy *>(Kernel, Host), [&](auto *Node) {
+        return Node->getFunction() == Item.getDirective().getFunction();
+      });
+    };
+    if (!all_of(Items, IsRemote))
+      erase_if(Items, IsRemote);
+    if (any_of(Items,
+               [&](auto &Item) { return Item.spell() != Items[0].spell(); }))
+      return createStringError("several clauses map " + rt::printable(Key));
+    IsGlobal = Items.empty() && Origin->has("update") &&
+               !StringRef(Copy.Variable).contains('[');
+  }
+  if (Items.empty())
+    return Error::success();
+  // A pointer and what it points to have one key.
+  Mapping = *max_element(Items, [](const ItemTy &One, const ItemTy &Other) {
+    return One.Tokens.size() < Other.Tokens.size();
+  });
+  return Program.checkCurrent(Mapping->getDirective().Source);
+}
+
+Error CopyPlannerTy::setType(const ItemTy &Item, StringRef Type) {
+  Plan.Changes.setType(Item, Type);
+  Plan.Advice = formatv("map {0} as {1} at {2}", rt::printable(Item.spell()),
+                        Type, Item.getDirective().describe());
+  return Error::success();
+}
+
+/// Returns nothing unless the mapping's construct has the data twice.
+std::optional<Error> CopyPlannerTy::mendDoubleMapping() {
+  const NodeTy &Directive = Mapping->getDirective();
+  std::vector<ItemTy> Items =
+      findItems(Directive, "map", getKey(Mapping->Tokens));
+  erase_if(Items, [&](auto &Item) { return Item.Tokens != Mapping->Tokens; });
+  if (Items.size() != 2 || Directive.has("enter") ||
+      Items[0].Clause.getType() == Items[1].Clause.getType())
+    return std::nullopt;
+  Plan.Advice = formatv("map {1} once, as tofrom: the one construct at {0} "
+                        "maps {1} twice, and only one clause takes effect",
+                        Directive.describe(), rt::printable(Key));
+  const bool KeepsSecond = Items[0].Clause.getType() != "tofrom";
+  if (Items[KeepsSecond].Clause.getType() != "tofrom")
+    Plan.Changes.setType(Items[KeepsSecond], "tofrom");
+  Plan.Changes.move(Items[!KeepsSecond], "");
+  return Error::success();
+}
+
+std::optional<SpellingTy> CopyPlannerTy::spell(const StackTy &Stack,
+                                               size_t Frame) const {
+  if (Mapping)
+    return findSpelling(Program, *Mapping, Stack, Frame);
+  const NodeTy &Place = *Stack[Frame];
+  const std::string Name = Place.Source.fold(Key);
+  const NodeTy *Declaration = findDeclaration(Place, Name);
+  // A global is in scope where the file declares it, or the statement uses it.
+  if (!IsGlobal || (Declaration ? Declaration->getFunction() != nullptr
+                                : !mentions(Place, Name)))
+    return std::nullopt;
+  const bool IsQualified = StringRef(Copy.Variable).contains("::");
+  return SpellingTy{
+      IsQualified && !Place.Source.IsFortran ? Copy.Variable : Key, &Place};
+}
+
+Expected<std::string> CopyPlannerTy::makeUpdate(StringRef Direction,
+                                                const SpellingTy &Data,
+                                                const NodeTy &Place) const {
+  std::string Text = formatv("target update {0}({1})", Direction, Data.Text);
+  bool Holds = Data.holdsAt(Place);
+  const NodeTy &Model = Mapping ? Mapping->getDirective() : *Kernel.front();
+  for (const ItemTy &Device : findItems(Model, "device")) {
+    Holds &= SpellingTy{Device.spell(), &Model}.holdsAt(Place);
+    Text += " device(" + Device.spell() + ")";
+  }
+  if (!Holds)
+    return createStringError("the mapping's names are not in scope at " +
+                             Place.describe());
+  return Text;
+}
+
+Error CopyPlannerTy::addUpdate(StringRef Direction, const SpellingTy &Data,
+                               const NodeTy &Node, const NodeTy &Seen,
+                               bool IsAfter) {
+  if (Node.Parent->findAbove([](const NodeTy &Outer) {
+        return Outer.has("parallel task taskloop") || Outer.isKernel();
+      }))
+    return createStringError("several threads may run " + Node.describe());
+  std::string Update;
+  if (Error Err = makeUpdate(Direction, Data, Node).moveInto(Update))
+    return Err;
+  const std::string Words =
+      formatv("{0} {1} {2}", rt::printable(Update),
+              IsAfter ? "after" : "before", Node.describe());
+  Plan.Advice = StringRef(Plan.Advice).starts_with("add ")
+                    ? Plan.Advice + ", and " + Words
+                    : "add " + Words;
+  return IsAfter ? Plan.Changes.addAfter(Node, Seen, Update)
+                 : Plan.Changes.addBefore(Node, Seen, Update);
+}
+
+/// Returns whether, before \p Stack, the device may have bytes that the host
+/// lacks. An upload would destroy those.
+bool CopyPlannerTy::mayDeviceBeNewer(StackTy Stack,
+                                     const SpellingTy &Data) const {
+  const ReachTy Mapped = Program.findReach(
+      Mapping ? StackTy{&Mapping->getDirective()} : StackTy());
+  auto EvensOut = [&](const NodeTy &Node) {
+    return (Mapping && &Node == &Mapping->getDirective()) ||
+           (Mapped.isIn(Node) && !Code->runsKernel(Node)) ||
+           (findItems(Node, "if").empty() &&
+            any_of(findItems(Node, "from"), [&](const ItemTy &Item) {
+              return Item.spell() == Data.Text;
+            }));
+  };
+  const NodeTy *Last = HostCodeTy::findEarlier(Stack, [&](const NodeTy &Node) {
+    return EvensOut(Node) ||
+           (Code->runsKernel(Node) &&
+            (Node.Kind == NodeTy::Loop || !Node.contains(*Stack.front())));
+  });
+  const bool StartsTheProgram =
+      !Last && Stack.back()->getFunction()->Name == "main";
+  return !StartsTheProgram && (!Last || !EvensOut(*Last)) &&
+         Code->mayKernelsWrite(Data);
+}
+
+Error CopyPlannerTy::uploadAfter(StretchTy Stretch, size_t Frame,
+                                 const SpellingTy &Data) {
+  const NodeTy &Seen = *Host[Frame];
+  // What a receive brings is there only after its wait.
+  bool IsReceiving = false, IsLeft = false;
+  Stretch.First->Parent->findBelow([&](const NodeTy &Node) {
+    if (Node.Begin < Stretch.First->Begin || Node.End > Stretch.Last->End)
+      return false;
+    IsLeft |= Node.Parent == Stretch.First->Parent && jumpsOut(Node);
+    for (const StringRef Token : Node.Tokens)
+      if (Token.starts_with_insensitive("mpi_"))
+        IsReceiving =
+            Token.equals_insensitive("mpi_irecv") ||
+            (IsReceiving && !Token.starts_with_insensitive("mpi_wait"));
+    return false;
+  });
+  if (IsReceiving || IsLeft || Code->usesDevice(Seen))
+    return createStringError("it is not clear where the host's writes at " +
+                             Seen.describe() + " end");
+  StackTy Stack(Host.begin() + static_cast<ptrdiff_t>(Frame), Host.end());
+  Stack.front() = Stretch.First;
+  if (mayDeviceBeNewer(Stack, Data)) {
+    if (Mapping && !Mapping->Clause.uploads() &&
+        findRunItems([](auto &Site) { return Site.has("update"); }, "to")
+            .empty())
+      return createStringError("both sides write " + rt::printable(Key) +
+                               ", and the device's copy starts unset");
+    if (Error Err = addUpdate("from", Data, *Stretch.First, Seen, false))
+      return Err;
+  }
+  return addUpdate("to", Data, *Stretch.Last, Seen, true);
+}
+
+/// An object that maps itself has no one name. If the host's statements assign
+/// to its members, theirs will do.
+Error CopyPlannerTy::uploadMembers() {
+  const NodeTy &Seen = *Host.front();
+  auto GetMember = [](const NodeTy &Node) {
+    const TokensTy Target = TokensTy(Node.Tokens)
+                                .take_front(Node.Kind == NodeTy::Simple
+                                                ? findOutside(Node.Tokens, "=")
+                                                : 0);
+    const bool IsMember = Target.size() > 2 &&
+                          Target.size() < Node.Tokens.size() &&
+                          findOutside(Target, "( [ * &") == Target.size() &&
+                          isOneOf(Target.drop_back().back(), ". -> %");
+    return IsMember ? Target : TokensTy();
+  };
+  const TokensTy Member = GetMember(Seen);
+  if (Member.empty() || (Mapping && Key != "this"))
+    return createStringError("the mapping's names are not in scope at " +
+                             Seen.describe());
+  SpellingTy Members{Seen.Source.spell(Member), &Seen};
+  const NodeTy *Last = &Seen;
+  for (const NodeTy *Next : Seen.getLater()) {
+    const TokensTy Other = GetMember(*Next);
+    if (Other.empty() || Other.drop_back() != Member.drop_back())
+      break;
+    if (Other != Member)
+      Members.Text += ", " + Seen.Source.spell(Other);
+    Last = Next;
+  }
+  return addUpdate("to", Members, *Last, Seen, true);
+}
+
+Error CopyPlannerTy::updateBesideHost() {
+  // The outermost call that has no use of the device is tried first.
+  size_t Frame = 0;
+  while (Frame + 1 < Host.size() &&
+         !Code->usesDevice(*Host[Frame]->getFunction()) &&
+         !Code->usesDevice(*Host[Frame + 1]))
+    ++Frame;
+  for (++Frame; Frame--;) {
+    const NodeTy &Seen = *Host[Frame];
+    if (const std::optional<SpellingTy> Data = spell(Host, Frame)) {
+      const StretchTy Stretch = Code->findStretch(Seen, *Data, Copy.IsUpload);
+      if (Copy.IsUpload)
+        return uploadAfter(Stretch, Frame, *Data);
+      if (Seen.Kind == NodeTy::Loop && Code->runsKernel(Seen))
+        return createStringError("the head of the loop at " + Seen.describe() +
+                                 " reads it between kernels");
+      return addUpdate("from", *Data, *Stretch.First, Seen, false);
+    }
+    // Further in, the update would run in each round of this loop.
+    if (const NodeTy *Loop = Seen.findAbove(
+            [](const NodeTy &Node) { return Node.Kind == NodeTy::Loop; });
+        Frame && Loop && !Code->runsKernel(*Loop))
+      break;
+  }
+  if (Copy.IsUpload)
+    return uploadMembers();
+  return createStringError("the mapping's names are not in scope at " +
+                           Host.front()->describe());
+}
+
+Error CopyPlannerTy::updateBesideKernel() {
+  const NodeTy &Launch = *Kernel.front();
+  const std::optional<SpellingTy> Data = spell(Kernel, 0);
+  if (!Copy.IsProved || !Data ||
+      findDeclaration(Launch, Data->getNames().front()) ==
+          Launch.getFunction() ||
+      is_contained(Launch.Tokens, "nowait") ||
+      (Copy.IsUpload && mayDeviceBeNewer(Kernel, *Data)))
+    return createStringError("the host's statement was not seen");
+  return addUpdate(Copy.IsUpload ? "to" : "from", *Data, Launch, Launch,
+                   !Copy.IsUpload);
+}
+
+Error CopyPlannerTy::planUpload() {
+  if (!Mapping || Mapping->Clause.uploads())
+    return Host.empty() ? updateBesideKernel() : updateBesideHost();
+  const NodeTy &Mapper = Mapping->getDirective();
+  const std::string Name = SpellingTy{Mapping->spell(), &Mapper}.getLastName();
+  auto Writes = [&](const NodeTy &Node) {
+    return mentions(Node, Name) && !findDeclarator(Node, Name);
+  };
+  // The host may write it between the mapping and the first kernel.
+  ArrayRef<NodeTy *> Following = Mapper.getLater();
+  if (!Mapper.Children.empty())
+    Following = Mapper.isKernel() ? ArrayRef<NodeTy *>()
+                                  : ArrayRef(Mapper.Children.front()->Children);
+  for (const NodeTy *Next : Following) {
+    if (!Host.empty() || Code->runsKernel(*Next))
+      break;
+    if (const NodeTy *Write = Next->findBelow(Writes))
+      Host = {Write};
+  }
+  const ReachTy Mapped = Program.findReach(&Mapper);
+  const bool IsWrittenFirst =
+      Host.empty()
+          ? !Mapper.has("enter") ||
+                any_of(Mapper.getEarlier(),
+                       [&](auto *Node) { return Node->findBelow(Writes); })
+      : Mapper.has("enter")
+          ? !HostCodeTy::findEarlier(Host,
+                                     [&](const NodeTy &Node) {
+                                       return Mapped.isIn(Node) &&
+                                              Node.Kind != NodeTy::Loop;
+                                     }) &&
+                any_of(Host,
+                       [&](const NodeTy *Node) {
+                         return Mapped.isIn(*Node->getFunction());
+                       })
+          : none_of(Host, [&](auto *Node) { return Mapper.contains(*Node); });
+  if (IsWrittenFirst)
+    return setType(*Mapping, Mapping->Clause.downloads() ? "tofrom" : "to");
+  return Host.empty() ? updateBesideKernel() : updateBesideHost();
+}
+
+Error CopyPlannerTy::mendExit(const ItemTy &Exit) {
+  const NodeTy &Directive = Exit.getDirective();
+  if (Error Err = Program.checkCurrent(Directive.Source))
+    return Err;
+  // An exit copies only what it unmaps, and only as much as it names.
+  const bool IsMappedOnce =
+      findRunItems([](auto &Site) { return Site.has("enter"); }, "map")
+          .size() == 1;
+  const bool HasSection = Exit.Tokens.size() >= Mapping->Tokens.size() &&
+                          !StringRef(Exit.spell()).ends_with(":0]");
+  if (!Exit.Clause.downloads() && IsMappedOnce && HasSection)
+    return setType(Exit, "from");
+  const std::optional<SpellingTy> Data =
+      HasSection ? SpellingTy{Exit.spell(), &Directive}
+                 : spell({&Directive}, 0);
+  if (!Data)
+    return createStringError("the mapping's names are not in scope at " +
+                             Directive.describe());
+  return addUpdate("from", *Data, Directive, Directive, false);
+}
+
+Error CopyPlannerTy::planDownload() {
+  if (!Mapping)
+    return Host.empty() ? updateBesideKernel() : updateBesideHost();
+  const NodeTy &Mapper = Mapping->getDirective();
+  if (!Mapper.has("enter")) {
+    if (any_of(Host, [&](auto *Node) { return Mapper.contains(*Node); }))
+      return updateBesideHost();
+    if (!Mapping->Clause.downloads() && (Mapper.isKernel() || !Host.empty()))
+      return setType(*Mapping, "tofrom");
+    return updateBesideKernel();
+  }
+  if (Host.empty())
+    return updateBesideKernel();
+  // Which came last before the host's read: an exit, or a kernel?
+  auto IsExit = [](const NodeTy &Site) { return Site.has("exit"); };
+  const std::vector<ItemTy> Exits = findRunItems(IsExit, "map");
+  StackTy AllExits;
+  copy_if(Program.getSites(), std::back_inserter(AllExits),
+          [&](const NodeTy *Site) { return IsExit(*Site); });
+  const ReachTy AnyExit = Program.findReach(AllExits);
+  const ItemTy *Exit = nullptr;
+  const NodeTy *OthersExit = nullptr;
+  HostCodeTy::findEarlier(Host, [&](const NodeTy &Node) {
+    if (any_of(Host, [&](auto *Frame) { return Node.contains(*Frame); }))
+      return Code->runsKernel(Node);
+    for (const ItemTy &Item : Exits)
+      if (AnyExit.isIn(Node) &&
+          Program.findReach(&Item.getDirective()).isIn(Node))
+        Exit = &Item;
+    if (IsExit(Node) && is_contained(AllExits, &Node))
+      OthersExit = &Node;
+    return Exit || Code->runsKernel(Node);
+  });
+  if (Exit)
+    return mendExit(*Exit);
+  if (!OthersExit || !Exits.empty())
+    return updateBesideHost();
+  const std::optional<SpellingTy> Data = spell({OthersExit}, 0);
+  if (!Data ||
+      any_of(AllExits,
+             [&](const NodeTy *Other) {
+               return Other->getFunction() != OthersExit->getFunction();
+             }) ||
+      OthersExit->Parent != Mapper.Parent ||
+      any_of(OthersExit->getLater(),
+             [&](auto *Node) { return Code->usesDevice(*Node); }))
+    return updateBesideHost();
+  Plan.Changes.addClause(*OthersExit, "map(from: " + Data->Text + ")");
+  Plan.Advice = formatv("add map(from: {0}) at {1}", rt::printable(Data->Text),
+                        OthersExit->describe());
+  return Error::success();
+}
+
+Error CopyPlannerTy::plan() {
+  Key = getKey(Copy.Variable);
+  const std::string General = Plan.Advice = adviseInGeneral();
+  if (Error Err = Program.findSite(Copy.Kernel).takeError())
+    return Err;
+  if (Error Err = Program.findStack(Copy.Kernel).moveInto(Kernel))
+    return Err;
+  if (Copy.Host)
+    if (Error Err = Program.findStack(*Copy.Host).moveInto(Host))
+      return Err;
+  if (Error Err = findMapping())
+    return Err;
+  if (Mapping)
+    if (std::optional<Error> Result = mendDoubleMapping())
+      return std::move(*Result);
+  Code.emplace(Program, Kernel);
+  Error Err = Copy.IsUpload ? planUpload() : planDownload();
+  if (Err)
+    Plan.Advice = General;
+  return Err;
+}
+
+Error planCopy(ProgramTy &Program, const MissingCopyTy &Copy, PlanTy &Plan) {
+  return CopyPlannerTy(Program, Copy, Plan).plan();
+}
+
+} // namespace ompsync::fix
