@@ -157,7 +157,7 @@ def count_runs_for_cures(build: Path, stock: Settings) -> None:
                 env={**os.environ, **stock},
             ).stdout.splitlines()
         cures = [line for line in verdict if "makes the failure go away" in line]
-        print(f"{program[2:]}: {verdict[0]}: {cures}")
+        print(f"{program[2:]}: {verdict[-1]}: {cures}")
 
 
 def compare_site_lists(on: Settings) -> None:

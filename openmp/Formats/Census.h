@@ -83,7 +83,7 @@ struct CensusTy {
 
   /// Those with a nowait first, then in the order of the source.
   std::vector<SiteRecordTy> Sites;
-  uint64_t DelayMs = 0;
+  uint64_t DelayMs = 0, NumProcesses = 0;
   bool HasStarted = false, HasDeviceWork = false;
   bool HasProcessWithoutDevice = false, HasUnpatchedLibomp = false;
   /// The file name of an OpenMP runtime that was left alone.

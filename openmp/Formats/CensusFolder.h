@@ -22,6 +22,9 @@ constexpr char CensusLinesRequest[] = "lines-wanted";
 constexpr char CensusControlRequest[] = "control-wanted";
 /// With this one, the program's runtimes are left as they are.
 constexpr char CensusUntouchedRequest[] = "untouched-wanted";
+/// With these, the program's clocks are skewed, and its arithmetic rounds up.
+constexpr char CensusSkewRequest[] = "skew-wanted",
+               CensusRoundingRequest[] = "rounding-wanted";
 
 /// Ends the name of an empty file there that stands for a runtime which was
 /// left alone.

@@ -97,6 +97,7 @@ CensusTy CensusTy::read(StringRef Folder) {
       const std::optional<StringRef> Event = Object.getString("event");
       if (Event == "start") {
         Result.HasStarted = true;
+        ++Result.NumProcesses;
         Result.HasUnpatchedLibomp |= Object.getBoolean("nowait") != true;
       } else if (Event == "devices") {
         NumDevices = Object.getInteger("count");

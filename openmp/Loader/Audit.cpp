@@ -12,11 +12,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arch/Constants.h"
+#include "Arch/Freestanding.h"
 #include "Formats/CensusFolder.h"
 #include "Formats/RuntimeChoice.h"
 #include "Loader/Environment.h"
 #include "Loader/FileCalls.h"
 #include "Loader/Saving.h"
+#include "Loader/SkewedClocks.h"
 #include "Loader/StaticTLS.h"
 
 #include <cerrno>
@@ -203,6 +205,18 @@ unsigned la_objopen(link_map *Map, Lmid_t Namespace, uintptr_t *) {
            (Kind != LibraryKindTy::Other && !serve(*Map)))
     noteForeign(Map->l_name);
   return 0;
+}
+
+void la_preinit(uintptr_t *Cookie) {
+  if (!SavesFiles)
+    return;
+  // A launcher keeps its clocks, but a script takes the time with `date`.
+  const auto *Path = reinterpret_cast<const char *>(getauxval(AT_EXECFN));
+  if ((Libomptarget || (Path && isSameText(getFileName(Path), "date"))) &&
+      isRequested(CensusSkewRequest))
+    skewClocks(*reinterpret_cast<const link_map *>(*Cookie));
+  if (Libomptarget && isRequested(CensusRoundingRequest))
+    arch::roundUpward();
 }
 
 unsigned la_objclose(uintptr_t *Cookie) {

@@ -34,11 +34,14 @@ static const CommandTy Commands[] = {
      "  omp-sync run --log 'ops.%r.jsonl' -- mpirun -n 4 ./app\n"
      "  omp-sync run --sites none --delay 50 -- ./app    # provoke a race\n"},
     {BisectCommand, bisectMain, "[options] [--] command...",
-     "  omp-sync bisect -- ./app input.dat\n"
-     "  omp-sync bisect --compare --ignore-lines '^Time' -- ./app\n"
+     "  omp-sync bisect --reference host -- ./app    # it gives wrong numbers\n"
+     "  omp-sync bisect -- ./app input.dat           # it fails or hangs\n"
      "  omp-sync bisect --work-dir search --resume -- mpirun -n 4 ./app\n\n"
-     "exit status: 0 found, 2 cannot run, 3 not reproduced,\n"
-     "             4 fails synchronized, 5 inconclusive\n"},
+     "Each run starts from the same files, and they are left as they were.\n\n"
+     "exit status: 0 a missing wait is found, 2 cannot run, 3 not reproduced,\n"
+     "             4 it fails with every wait in place, and any cure is "
+     "shown,\n"
+     "             5 inconclusive\n"},
     {DoctorCommand, doctorMain, "[options] [program]",
      "  omp-sync doctor ./app\n"},
     {TraceCommand, traceMain, "LOG... -o FILE",
@@ -56,8 +59,7 @@ static void printOverview(raw_ostream &OS) {
         "  omp-sync check -- ./app     # name both sides of a race, in one "
         "run\n"
         "  omp-sync run -- ./app       # a crash or a hang names its line\n"
-        "  omp-sync bisect -- ./app    # wrong numbers: which line lacks a "
-        "wait?\n\n"
+        "  omp-sync bisect -- ./app    # prove which line makes it fail\n\n"
         "`omp-sync COMMAND --help` lists a command's options; --version the "
         "release.\n";
 }

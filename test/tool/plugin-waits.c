@@ -2,7 +2,7 @@
 //
 // REQUIRES: patched
 // RUN: %cc -I%{inputs} %s -o app
-// RUN: omp-sync bisect --host-queues --json out.json ./app | FileCheck %s $(lines %s) --implicit-check-not='Add a taskwait'
+// RUN: omp-sync bisect --host-queues --json out.json ./app | FileCheck %s $(lines %s) --implicit-check-not='add a taskwait'
 // RUN: json-lines out.json | grep plugin_waits_suffice=true
 // CHECK: plugin-waits.c:[[CULPRIT]]:1: waiting here
 // CHECK: Plugin waits alone remove the failure

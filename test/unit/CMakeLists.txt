@@ -25,7 +25,7 @@ force_sync_sources(hooks Patched HostQueue)
 set(threaded BlameTest.cpp DeferredTest.cpp HooksTest.cpp HostQueueTest.cpp
   ThreadTableTest.cpp ${FORCE_SYNC_ENGINE_SOURCES} ${hooks})
 set(tool Common/Console.cpp Common/Files.cpp Bisect/CureSearch.cpp Bisect/Journal.cpp
-  Bisect/Search.cpp)
+  Bisect/Search.cpp Compare/Data.cpp Compare/Fields.cpp Compare/Text.cpp)
 list(TRANSFORM tool PREPEND "${FORCE_SYNC_ROOT}/Tool/")
 
 add_sanitized(AddressTests address,undefined
@@ -33,7 +33,7 @@ add_sanitized(AddressTests address,undefined
   ParserTest.cpp Properties.cpp SiteListTest.cpp TaskGraphTest.cpp TaskTrackerTest.cpp)
 add_sanitized(ThreadTests thread ${threaded})
 add_sanitized(ToolTests address,undefined
-  CureSearchTest.cpp SearchTest.cpp JournalTest.cpp ${tool} ${FORCE_SYNC_SHARED_SOURCES})
+  CompareTest.cpp CureSearchTest.cpp SearchTest.cpp JournalTest.cpp ${tool} ${FORCE_SYNC_SHARED_SOURCES})
 # Each processor's decoder is tested on all of them.
 set(decoders X86_64/Decoder.cpp X86_64/Opcodes.cpp AArch64/Decoder.cpp
   AArch64/ScalableDecoder.cpp AArch64/StepPlan.cpp X86_64/Flow.cpp AArch64/Flow.cpp)

@@ -23,6 +23,7 @@ struct CuredProgramTy {
   CuresTy Faults = {};
   /// Mirroring this variable makes it fail.
   std::string Harmed = {};
+  std::vector<HintTy> Hints = {};
   double Rate = 1, UnrelatedRate = 0;
   unsigned OutageEnd = 0, Budget = 300;
   /// This counts the first run, which has failed.
@@ -57,27 +58,31 @@ struct CuredProgramTy {
     auto Happens = [&](double Chance) {
       return std::bernoulli_distribution(Chance)(Random);
     };
-    return searchForCures([&](const CureTrialTy &Trial,
-                              const ProgressTy &) -> CureOutcomeTy {
-      if (NumRuns == Budget)
-        return {OutcomeTy::NotRun};
-      const CuresTy Cures =
-          Trial.Everywhere ? listApplied(Trial.Everywhere) : Trial.Cures;
-      const bool IsOpen = any_of(Faults, [&](const rt::CureRecordTy &Fault) {
-        return none_of(Cures, [&](const rt::CureRecordTy &Cure) {
-          return Cure.getKey() == Fault.getKey() ||
-                 (Cure.Kind == CureKindTy::Host &&
-                  Cure.Selector == Fault.Selector && Harmed.empty());
+    return searchForCures(
+        {Hints},
+        [&](const CureTrialTy &Trial, const ProgressTy &) -> CureOutcomeTy {
+          if (NumRuns == Budget)
+            return {OutcomeTy::NotRun};
+          const CuresTy Cures =
+              Trial.Everywhere ? listApplied(Trial.Everywhere) : Trial.Cures;
+          const bool IsOpen =
+              any_of(Faults, [&](const rt::CureRecordTy &Fault) {
+                return none_of(Cures, [&](const rt::CureRecordTy &Cure) {
+                  return Cure.getKey() == Fault.getKey() ||
+                         (Cure.Kind == CureKindTy::Host &&
+                          Cure.Selector == Fault.Selector && Harmed.empty());
+                });
+              });
+          const bool IsHarmed =
+              any_of(Cures, [&](const rt::CureRecordTy &Cure) {
+                return Cure.isCopy() && Cure.Variable == Harmed;
+              });
+          const bool Fails = ++NumRuns < OutageEnd || IsHarmed ||
+                             (IsOpen && Happens(Rate)) ||
+                             Happens(UnrelatedRate);
+          return {Fails ? OutcomeTy::Fail : OutcomeTy::Pass,
+                  Trial.Everywhere || Trial.IsGuess ? Cures : CuresTy()};
         });
-      });
-      const bool IsHarmed = any_of(Cures, [&](const rt::CureRecordTy &Cure) {
-        return Cure.isCopy() && Cure.Variable == Harmed;
-      });
-      const bool Fails = ++NumRuns < OutageEnd || IsHarmed ||
-                         (IsOpen && Happens(Rate)) || Happens(UnrelatedRate);
-      return {Fails ? OutcomeTy::Fail : OutcomeTy::Pass,
-              Trial.Everywhere ? Cures : CuresTy()};
-    });
   }
 
   bool isRight(const CureFindingTy &Finding) const {
@@ -108,6 +113,46 @@ TEST(CureSearch, OneArrayAmongSixteen) {
       EXPECT_TRUE(Program.isRight(Program.run()));
       // One more looks for the host's statement.
       EXPECT_LE(Program.NumRuns + 1, 25U);
+    }
+}
+
+TEST(CureSearch, StartsFromTheHints) {
+  const CuresTy Three = CuredProgramTy{3}.listApplied(SerialFlag);
+  for (const bool IsLead : {false, true})
+    for (const rt::CureRecordTy &Fault : Three)
+      for (const CuresTy &Guess : {CuresTy{Fault}, Three}) {
+        CuredProgramTy Program{128, 4, {Fault}, "", {{Guess, IsLead}}};
+        EXPECT_TRUE(Program.isRight(Program.run()));
+        EXPECT_LE(Program.NumRuns, IsLead || Guess.size() > 1 ? 10U : 8U);
+      }
+}
+
+TEST(CureSearch, GoesOnWhenTheHintsFallShort) {
+  const CuresTy Three = CuredProgramTy{3}.listApplied(SerialFlag);
+  for (const CuresTy &Guess : {CuresTy{Three[0]}, CuresTy{Three[1]}, Three}) {
+    CuredProgramTy Program{8, 4, {Three[1], Three[2]}, "", {{Guess}}};
+    EXPECT_TRUE(Program.isRight(Program.run()));
+  }
+}
+
+TEST(CureSearch, SeldomBlamesAHintForAnUnrelatedFailure) {
+  for (const bool IsLead : {false, true})
+    for (const double Rate : {0.3, 0.5}) {
+      unsigned NumBlamed = 0;
+      for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+        CuredProgramTy Program{
+            3,
+            2,
+            {},
+            "",
+            {{{CuredProgramTy::make(CureKindTy::Serial, 1)}, IsLead}}};
+        Program.UnrelatedRate = Rate;
+        Program.Budget = 12;
+        NumBlamed += !Program.run(Seed).Cures.empty();
+      }
+      printf("lead %d, rate %.1f: %u of 1000 blamed a line\n", IsLead, Rate,
+             NumBlamed);
+      EXPECT_LE(NumBlamed, IsLead ? 10U : 15U);
     }
 }
 

@@ -176,7 +176,48 @@ TEST(Search, StartsFromTheHints) {
     SimulationTy Simulation = withRaces({{Guilty.front()}, {Guilty.back()}});
     Simulation.SeenRacing = Guilty;
     EXPECT_EQ(Simulation.run().Sites, Guilty);
-    EXPECT_LE(Simulation.NumRuns, Guilty.size() == 1 ? 15U : 24U);
+    EXPECT_LE(Simulation.NumRuns, Guilty.size() == 1 ? 8U : 24U);
+  }
+}
+
+TEST(Search, PicksOneOfSeveralHints) {
+  for (const unsigned Guilty : {3, 40, 77, 90}) {
+    SimulationTy Simulation = withRaces({{Guilty}});
+    Simulation.SeenRacing = {3, 40, 77, 90};
+    EXPECT_EQ(Simulation.run().Sites, SiteSetTy{Guilty});
+    EXPECT_LE(Simulation.NumRuns, 10U);
+  }
+}
+
+TEST(Search, SeldomBlamesAHintForAnUnrelatedFailure) {
+  for (const double Rate : {0.2, 0.4, 0.7}) {
+    unsigned NumBlamed = 0;
+    for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+      SimulationTy Simulation;
+      Simulation.SeenRacing = {5};
+      Simulation.UnrelatedRate = Rate;
+      Simulation.Budget = 12;
+      NumBlamed += Simulation.run(Seed).Verdict == VerdictTy::Found;
+    }
+    printf("rate %.1f: %u of 1000 blamed a line\n", Rate, NumBlamed);
+    EXPECT_LE(NumBlamed, 20U);
+  }
+}
+
+TEST(Search, LeavesOutDelaysThatTakeTooLong) {
+  auto IsShort = [](uint32_t DelayMs) { return DelayMs <= 10; };
+  for (const bool FailsUntouched : {false, true}) {
+    unsigned NumUntouched = 0;
+    const WaitResultTy Finding =
+        search({8, 1000, {}, true, IsShort},
+               [&](const TrialTy &Trial, const ProgressTy &) {
+                 return Trial.Kind == TrialKindTy::Untouched &&
+                                FailsUntouched && !NumUntouched++
+                            ? OutcomeTy::Fail
+                            : OutcomeTy::Pass;
+               });
+    EXPECT_EQ(Finding.MaxDelayMs, FailsUntouched ? 1000U : 10U);
+    EXPECT_EQ(Finding.HasSkippedDelays, !FailsUntouched);
   }
 }
 

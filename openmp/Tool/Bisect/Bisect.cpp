@@ -45,9 +45,11 @@ static cl::opt<unsigned>
     MaxRuns("max-runs", cl::sub(BisectCommand), cl::value_desc("n"),
             cl::init(300),
             cl::desc("Give up after this many runs in all (default: 300)"));
-static cl::opt<unsigned> MaxDelay(
-    "max-delay", cl::sub(BisectCommand), cl::value_desc("ms"), cl::init(1000),
-    cl::desc("The longest delay with which to provoke a race (default: 1000)"));
+static cl::opt<unsigned>
+    MaxDelay("max-delay", cl::sub(BisectCommand), cl::value_desc("ms"),
+             cl::init(1000),
+             cl::desc("The longest delay with which to provoke a race "
+                      "(default: 1000, if that does not take long)"));
 
 static cl::opt<bool> NoCures(
     "no-cures", cl::sub(BisectCommand),
@@ -64,6 +66,8 @@ static Error checkUsage(const WordsTy &Command) {
   if (MaxDelay > rt::OptionsTy::MaxDelayMs)
     return createStringError("--max-delay can be at most " +
                              Twine(rt::OptionsTy::MaxDelayMs));
+  if (Error Err = getReplayOptions().takeError())
+    return Err;
   // Now, and not after an hour's search. The work folder is yet to be made.
   for (cl::opt<std::string> *Path : {&JSONPath, &VerdictSARIFPath})
     if (!Path->empty() && (WorkFolder.empty() || sys::fs::exists(WorkFolder) ||
@@ -83,6 +87,7 @@ static std::string getIdentity(const WordsTy &Command, const JudgeTy &Judge) {
   Words.emplace_back(wantsHostQueues() ? "host-queues" : "");
   if (getRuntimeChoice() != rt::RuntimeChoiceTy::Auto)
     Words.push_back(getRuntimeFlags().back());
+  append_range(Words, cantFail(getReplayOptions()));
   // Behind a launcher, the program can be any of the words.
   for (const std::string &Word : Command)
     if (sys::fs::can_execute(Word))
@@ -119,8 +124,9 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   Expected<OutcomeTy> First = Trials.runFirst();
   if (!First)
     return First.takeError();
-  if (*First == OutcomeTy::Fail) {
-    Finding.Verdict = VerdictTy::FailsSynchronized;
+  if (*First != OutcomeTy::Pass) {
+    Finding.Verdict = *First == OutcomeTy::Fail ? VerdictTy::FailsSynchronized
+                                                : VerdictTy::Inconclusive;
     return GetResult();
   }
   const std::vector<rt::SiteRecordTy> &Sites = Journal.getSites();
@@ -140,11 +146,16 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
       Problem.emplace(Outcome.takeError());
     return Problem || Sites.size() != NumSites ? OutcomeTy::NotRun : *Outcome;
   };
+  auto HasTimeFor = [&](uint32_t DelayMs) {
+    return Trials.hasTimeFor(DelayMs);
+  };
   // What was learnt without a site does not hold with it.
   do {
     NumSites = Sites.size();
     ProblemTy Task{
         static_cast<unsigned>(NumSites), MaxDelay, {}, hasNowait(Journal)};
+    if (!MaxDelay.getNumOccurrences())
+      Task.HasTimeFor = HasTimeFor;
     for (unsigned Number = 0; Number < NumSites; ++Number)
       if (!findConflicts(Sites[Number], Journal).empty())
         Task.SeenRacing.push_back(Number);
@@ -205,6 +216,9 @@ static Expected<ResultTy> runSearch(const WordsTy &Command, JudgeTy Judge,
   Expected<ResultTy> Result = findWaitsOrCures(Trials, Journal);
   clearProgress();
   Interrupt = Supervisor.getInterrupt();
+  if (const ReferenceTy *Reference = Trials.getJudge().getReference();
+      Result && Reference)
+    Result->Comparison = Reference->describe();
   return Result;
 }
 

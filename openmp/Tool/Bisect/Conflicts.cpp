@@ -62,7 +62,7 @@ std::map<unsigned, rt::FrameTy> narrowToCallers(const WaitResultTy &Finding,
                           Finding.Provocation,
                           TrialKindTy::Plain,
                           {formatv("{0}:{1}", Caller->File, Caller->Line)}};
-      if (all_of(seq(Finding.NumConfirmations), [&](unsigned) {
+      if (all_of(seq(Finding.NumConfirmations - 1), [&](unsigned) {
             return Oracle(Trial, {"narrowing to a caller", 1,
                                   Finding.NumConfirmations}) == OutcomeTy::Pass;
           })) {

@@ -26,11 +26,14 @@ namespace {
 
 class CureSearchTy {
 public:
-  explicit CureSearchTy(CureOracleTy Oracle) : Oracle(Oracle) {}
+  CureSearchTy(const CureProblemTy &Problem, CureOracleTy Oracle)
+      : Problem(Problem), Oracle(Oracle) {}
   CureFindingTy run();
 
 private:
   bool measure();
+  bool tryHint(const HintTy &Hint);
+  bool proveSteadily(bool IsLead);
   bool tryEverywhere(unsigned Flags);
   bool tryInParts(CuresTy Applied);
   bool tryToNarrow(CuresTy NewCandidates);
@@ -41,12 +44,18 @@ private:
   CureOutcomeTy ask(const CureTrialTy &Trial) {
     if (IsStopped)
       return {OutcomeTy::NotRun};
+    constexpr unsigned UsualRunsToProve = 5;
     const unsigned RunsLeft =
         Log2_64_Ceil(std::max<size_t>(NumLeft, 1)) * 3 / 2 +
-        getRepeats(RiskOfWrongVerdict);
+        (NumFailures ? getRepeats(RiskOfWrongVerdict) : UsualRunsToProve);
     CureOutcomeTy Result = Oracle(Trial, {Phase, NumLeft, RunsLeft});
     IsStopped = Result.Outcome == OutcomeTy::NotRun;
     return Result;
+  }
+  void setCandidates(CuresTy New) {
+    Candidates = std::move(New);
+    All.resize(Candidates.size());
+    std::iota(All.begin(), All.end(), 0);
   }
   CuresTy pick(const SiteSetTy &Numbers) const {
     CuresTy Cures;
@@ -74,6 +83,7 @@ private:
     IsFlaky |= !HasFailed;
   }
 
+  const CureProblemTy &Problem;
   CureOracleTy Oracle;
   CureFindingTy Finding;
   CuresTy Candidates;
@@ -114,8 +124,7 @@ std::optional<SiteSetTy> CureSearchTy::narrow(SiteSetTy Left,
   };
   while (Left.size() > 1) {
     NumLeft = Left.size();
-    const auto Middle = Left.begin() + static_cast<ptrdiff_t>(Left.size() / 2);
-    const SiteSetTy Low(Left.begin(), Middle), High(Middle, Left.end());
+    const auto [Low, High] = halve(Left);
     const SiteSetTy *Half = nullptr;
     unsigned Round = 0;
     for (const unsigned Rounds = getRepeats(RiskOfMoreRuns);
@@ -170,9 +179,7 @@ bool CureSearchTy::isEnough(const SiteSetTy &Cured) {
 
 /// \p NewCandidates have passed together once.
 bool CureSearchTy::tryToNarrow(CuresTy NewCandidates) {
-  Candidates = std::move(NewCandidates);
-  All.resize(Candidates.size());
-  std::iota(All.begin(), All.end(), 0);
+  setCandidates(std::move(NewCandidates));
   SiteSetTy Needed;
   do {
     NumLeft = All.size() - Needed.size();
@@ -200,6 +207,63 @@ bool CureSearchTy::tryToNarrow(CuresTy NewCandidates) {
   if (!IsStopped)
     Finding.Cures = pick(Needed);
   return !IsStopped;
+}
+
+/// Takes the failure to be steady, and one of the candidates, which have passed
+/// together, to be enough. Runs with and without it take turns, and this gives
+/// up at the first surprise. A failure with another cause must fit each turn by
+/// luck, and so must the runs on the host. That happens in under 2% of
+/// searches, or for a lead in under 1%.
+bool CureSearchTy::proveSteadily(bool IsLead) {
+  Phase = "proving what the check has found";
+  SiteSetTy Needed = All;
+  unsigned NumPassesWith = 1, NumRuns = 0;
+  for (; Needed.size() > 1; ++NumRuns) {
+    NumLeft = Needed.size();
+    const auto [Low, High] = halve(Needed);
+    NumPassesWith = !failsWith(Low);
+    Needed = NumPassesWith ? Low : High;
+  }
+  // The runs so far could have gone either way, so they are little evidence.
+  const unsigned NumWanted = IsLead                    ? 7 - (NumRuns > 1)
+                             : Problem.HasPassedOnHost ? 4
+                                                       : 6;
+  NumLeft = 1;
+  for (unsigned Turn = NumWanted; Turn > 0; --Turn) {
+    const bool IsCured = Turn % 2;
+    if (failsWithin(
+            1, IsCured ? CureTrialTy{0, pick(Needed)}
+                       : CureTrialTy{0,
+                                     {},
+                                     false,
+                                     Turn == 2 ? pick(Needed) : CuresTy()}) ==
+            IsCured ||
+        IsStopped) {
+      // If it has never passed, it may only need a second cure.
+      IsFlaky |= !IsCured || NumPassesWith;
+      NumPasses += !IsCured;
+      return false;
+    }
+    ++(IsCured ? NumPassesWith : NumFailures);
+  }
+  Finding.Cures = pick(Needed);
+  Finding.NumConfirmations = NumPassesWith;
+  return true;
+}
+
+bool CureSearchTy::tryHint(const HintTy &Hint) {
+  Phase = "curing what the check has found";
+  NumLeft = 0;
+  CureOutcomeTy Result = ask({0, Hint.Cures, /*IsGuess=*/true});
+  if (Result.Outcome != OutcomeTy::Pass)
+    return false;
+  if (Result.Applied.empty()) {
+    count(/*HasFailed=*/false);
+    return false;
+  }
+  setCandidates(Result.Applied);
+  return (!Problem.IsFlaky && !IsFlaky && proveSteadily(Hint.IsLead)) ||
+         (measure() && tryToNarrow(std::move(Result.Applied)));
 }
 
 bool CureSearchTy::tryEverywhere(unsigned Flags) {
@@ -280,16 +344,18 @@ CureFindingTy CureSearchTy::run() {
            (NumOfUse > 1 &&
             (Flags == Light || AppliedByFlag.count(OnHostFlag)));
   };
-  const bool IsFound =
-      measure() && (any_of(Plan,
-                           [&](unsigned Flags) {
-                             return !HasFailureGone && IsWorthTrying(Flags) &&
-                                    tryEverywhere(Flags);
-                           }) ||
-                    any_of(AppliedByFlag, [&](const auto &Entry) {
-                      return Entry.first != ZeroFlag &&
-                             tryInParts(Entry.second);
-                    }));
+  bool IsFound = any_of(Problem.Hints, [&](const HintTy &Hint) {
+    return !HasFailureGone && tryHint(Hint);
+  });
+  if (!IsFound && !HasFailureGone && measure())
+    IsFound = any_of(Plan,
+                     [&](unsigned Flags) {
+                       return !HasFailureGone && IsWorthTrying(Flags) &&
+                              tryEverywhere(Flags);
+                     }) ||
+              any_of(AppliedByFlag, [&](const auto &Entry) {
+                return Entry.first != ZeroFlag && tryInParts(Entry.second);
+              });
   Finding.Ending = IsFound          ? CureFindingTy::Found
                    : IsStopped      ? CureFindingTy::OutOfRuns
                    : HasFailureGone ? CureFindingTy::FailureIsGone
@@ -297,8 +363,9 @@ CureFindingTy CureSearchTy::run() {
   return Finding;
 }
 
-CureFindingTy searchForCures(CureOracleTy Oracle) {
-  return CureSearchTy(Oracle).run();
+CureFindingTy searchForCures(const CureProblemTy &Problem,
+                             CureOracleTy Oracle) {
+  return CureSearchTy(Problem, Oracle).run();
 }
 
 } // namespace ompsync

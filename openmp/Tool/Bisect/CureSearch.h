@@ -33,11 +33,31 @@ struct CureTrialTy {
   /// These flags are given as "all".
   unsigned Everywhere = 0;
   CuresTy Cures;
+  /// The cures are guesses, and the outcome is to say which have been applied.
+  bool IsGuess = false;
+  /// A run with no cure may look for the host's statement of each of these.
+  CuresTy Probed = {};
+};
+
+/// These are the cures that would end some findings of the check.
+struct HintTy {
+  CuresTy Cures;
+  /// Correct programs have such findings too.
+  bool IsLead = false;
+};
+
+struct CureProblemTy {
+  /// They are tried in this order.
+  std::vector<HintTy> Hints;
+  /// A run with no cure has passed.
+  bool IsFlaky = false;
+  /// The reference is from runs on the host, which have agreed.
+  bool HasPassedOnHost = false;
 };
 
 struct CureOutcomeTy {
   OutcomeTy Outcome;
-  /// Of a trial with "all", these cures have changed something.
+  /// Of a trial with "all" or a guess, these cures have changed something.
   CuresTy Applied = {};
   std::string Failure = {};
 };
@@ -49,7 +69,9 @@ struct CureFindingTy {
     NothingHelps,
     /// The failure would not show again with no cure.
     FailureIsGone,
-    OutOfRuns
+    OutOfRuns,
+    /// The cure that helps only gives the rounding of the host.
+    OnlyRounding
   };
   struct AttemptTy {
     unsigned Everywhere;
@@ -59,7 +81,7 @@ struct CureFindingTy {
 
   EndingTy Ending = NotSearched;
   CuresTy Cures;
-  /// Runs in a row that passed with just those.
+  /// This many runs have passed with just those.
   unsigned NumConfirmations = 0;
   std::vector<AttemptTy> Attempts;
   /// These flags cure it as "all", though no list of cures does.
@@ -71,10 +93,10 @@ using CureOracleTy =
 
 /// Searches a program that has failed with everything synchronized.
 ///
-/// Each cure is applied everywhere, the lightest first. If the failure goes,
-/// the set of cures that are *left out* is narrowed, since only a failure is
-/// proof.
-CureFindingTy searchForCures(CureOracleTy Oracle);
+/// The hints come first. Then each cure is applied everywhere, the lightest
+/// first. If the failure goes, the set of cures that are *left out* is
+/// narrowed, since only a failure is proof.
+CureFindingTy searchForCures(const CureProblemTy &Problem, CureOracleTy Oracle);
 
 } // namespace ompsync
 

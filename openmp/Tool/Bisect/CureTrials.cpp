@@ -10,6 +10,7 @@
 
 #include "Tool/Bisect/CureTrials.h"
 #include "Core/Options.h"
+#include "Tool/Bisect/Hints.h"
 #include "Tool/Common/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -40,12 +41,14 @@ static std::string listExactly(const CuresTy &Cures, CureFlagTy Flag) {
   std::string List;
   for (const rt::CureRecordTy &Cure : Cures)
     if (getFlag(Cure.Kind) == Flag)
-      List += Cure.makeSelector(Cure.Selector) + "\n";
+      List +=
+          (StringRef(Cure.makeSelector(Cure.Selector)).rtrim('@') + "\n").str();
   return List;
 }
 
 static TrialTy makeTrial(const CureTrialTy &Cured) {
   TrialTy Trial{{}, {}, TrialKindTy::Cured};
+  Trial.ListsCures = Cured.Everywhere || Cured.IsGuess;
   for (const auto &[Flag, Id] : CureOptions)
     if (std::string List =
             Cured.Everywhere & Flag ? "all\n" : listExactly(Cured.Cures, Flag);
@@ -65,8 +68,9 @@ static Expected<WordsTy> spellCures(const CuresTy &Cures,
       if (getFlag(Cure.Kind) != Flag)
         continue;
       const StringRef File = sys::path::filename(Cure.Site.File);
-      NeedsFile |=
-          !Cure.Site.Line || File.find_first_of(",:@=\"") != StringRef::npos;
+      NeedsFile |= !Cure.Site.Line ||
+                   File.find_first_of(",:@=\"") != StringRef::npos ||
+                   File != File.trim();
       Selectors.push_back(
           Cure.makeSelector((File + ":" + Twine(Cure.Site.Line)).str()));
     }
@@ -85,46 +89,108 @@ static Expected<WordsTy> spellCures(const CuresTy &Cures,
   return Words;
 }
 
-static Error findHostLines(TrialsTy &Trials, CureResultTy &Result) {
-  json::Array Probes;
-  for (const rt::CureRecordTy &Cure : Result.Cures)
-    Probes.push_back(Cure.toJSON());
+namespace {
+class CureRunnerTy {
+public:
+  CureRunnerTy(TrialsTy &Trials, CureResultTy &Result)
+      : Trials(Trials), Result(Result) {}
+  Expected<CureOutcomeTy> run(const CureTrialTy &Trial,
+                              const ProgressTy &Progress);
+  /// Looks for the host's statements of \p Cures, unless the last such run has.
+  /// Returns whether that has taken a run which failed.
+  Expected<bool> findHostLines(const CuresTy &Cures,
+                               const ProgressTy &Progress);
+
+private:
+  TrialsTy &Trials;
+  CureResultTy &Result;
+  std::string LastProbes;
+};
+} // namespace
+
+Expected<bool> CureRunnerTy::findHostLines(const CuresTy &Cures,
+                                           const ProgressTy &Progress) {
+  json::Array List;
+  for (const rt::CureRecordTy &Cure : Cures)
+    List.push_back(Cure.toJSON());
+  const std::string Probes =
+      formatv("{0}", json::Value(json::Object{{"probes", std::move(List)}}));
+  if (std::exchange(LastProbes, Probes) == Probes)
+    return false;
+  Result.HostLines.assign(Cures.size(), std::nullopt);
+  if (none_of(Cures, std::mem_fn(&rt::CureRecordTy::isCopy)))
+    return false;
   TrialTy Trial{{}, {}, TrialKindTy::Probed};
-  Trial.Settings[rt::ProbesVariable] =
-      formatv("{0}", json::Value(json::Object{{"probes", std::move(Probes)}}));
-  if (Error Err = Trials.run(Trial, {"looking for the host's statements", 0, 1})
-                      .takeError())
-    return Err;
+  Trial.Settings[rt::ProbesVariable] = Probes;
+  Expected<OutcomeTy> Outcome = Trials.run(Trial, Progress);
+  if (!Outcome)
+    return Outcome.takeError();
   for (const auto &[Index, Line] : Trials.getLastRun().HostLines)
-    if (Index < Result.HostLines.size())
+    if (Index < Cures.size())
       Result.HostLines[Index] = Line;
-  return Error::success();
+  return *Outcome == OutcomeTy::Fail;
+}
+
+Expected<CureOutcomeTy> CureRunnerTy::run(const CureTrialTy &Trial,
+                                          const ProgressTy &Progress) {
+  // A check can hide a failure, so its pass is no outcome.
+  bool HasFailed = false;
+  if (!Trial.Probed.empty())
+    if (Error Err = findHostLines(Trial.Probed, Progress).moveInto(HasFailed))
+      return std::move(Err);
+  OutcomeTy Outcome = OutcomeTy::Fail;
+  if (!HasFailed)
+    if (Error Err = Trials.run(makeTrial(Trial), Progress).moveInto(Outcome))
+      return std::move(Err);
+  if (Outcome == OutcomeTy::NotRun)
+    return CureOutcomeTy{Outcome};
+  const RunRecordTy &Run = Trials.getLastRun();
+  for (const std::string &Text : Run.CuresLeftOut)
+    if (!is_contained(Result.LeftOut, Text))
+      Result.LeftOut.push_back(Text);
+  return CureOutcomeTy{Outcome, Run.Cures, Run.Failure};
+}
+
+/// One thread or the CPU only changes the rounding of a kernel in which the
+/// check has found no fault.
+static bool isOnlyRounding(const CuresTy &Cures, const TrialsTy &Trials,
+                           const JournalTy &Journal) {
+  return StringRef(Trials.getLastFailure())
+             .ends_with(JudgeTy::LikeOtherRounding) &&
+         !Cures.empty() && all_of(Cures, [&](const rt::CureRecordTy &Cure) {
+           return Cure.Kind >= rt::CureKindTy::Serial &&
+                  !findCause(Cure, Journal);
+         });
 }
 
 Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal) {
   CureResultTy Result;
+  CureRunnerTy Runner(Trials, Result);
   std::optional<Error> Problem;
   auto Ask = [&](const CureTrialTy &Trial,
                  const ProgressTy &Progress) -> CureOutcomeTy {
-    Expected<OutcomeTy> Outcome = Trials.run(makeTrial(Trial), Progress);
-    if (!Outcome)
-      Problem.emplace(Outcome.takeError());
-    if (Problem || *Outcome == OutcomeTy::NotRun)
-      return {OutcomeTy::NotRun};
-    const RunRecordTy &Run = Trials.getLastRun();
-    for (const std::string &Text : Run.CuresLeftOut)
-      if (!is_contained(Result.LeftOut, Text))
-        Result.LeftOut.push_back(Text);
-    return {*Outcome, Run.Cures, Run.Failure};
+    Expected<CureOutcomeTy> Outcome = Runner.run(Trial, Progress);
+    if (Outcome)
+      return std::move(*Outcome);
+    Problem.emplace(Outcome.takeError());
+    return {OutcomeTy::NotRun};
   };
-  static_cast<CureFindingTy &>(Result) = searchForCures(Ask);
+  static_cast<CureFindingTy &>(Result) =
+      searchForCures({makeHints(Journal), Trials.hasPassedUnchecked(),
+                      JudgeTy::isReferenceTheHost()},
+                     Ask);
   if (Problem)
     return std::move(*Problem);
-
-  Result.HostLines.resize(Result.Cures.size());
-  if (any_of(Result.Cures, std::mem_fn(&rt::CureRecordTy::isCopy)))
-    if (Error Err = findHostLines(Trials, Result))
-      return std::move(Err);
+  if (isOnlyRounding(Result.Cures, Trials, Journal)) {
+    Result.Ending = CureFindingTy::OnlyRounding;
+    Result.Cures.clear();
+  }
+  if (Error Err =
+          Runner
+              .findHostLines(Result.Cures,
+                             {"looking for the host's statements", 0, 1})
+              .takeError())
+    return std::move(Err);
   WordsTy Flags = spellEverywhere(Result.OnlyEverywhere);
   if (!Result.Cures.empty())
     if (Error Err = spellCures(Result.Cures, Journal).moveInto(Flags))

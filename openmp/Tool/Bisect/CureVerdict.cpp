@@ -10,6 +10,7 @@
 
 #include "Tool/Bisect/CureVerdict.h"
 #include "Support/Text.h"
+#include "Tool/Bisect/Hints.h"
 #include "Tool/Bisect/Verdict.h"
 #include "Tool/Common/Console.h"
 
@@ -79,19 +80,37 @@ static std::string describeCure(const rt::CureRecordTy &Cure) {
   llvm_unreachable("unknown cure");
 }
 
+static std::string describeFault(const rt::CureRecordTy &Cure) {
+  switch (Cure.Kind) {
+  case CureKindTy::Zero:
+    return nameData(Cure) +
+           " is allocated here, and read on the device before it is set";
+  case CureKindTy::Upload:
+    return "the device lacks the host's values of " + nameData(Cure) + " here";
+  case CureKindTy::Download:
+    return "the host does not get what this writes to " + nameData(Cure);
+  case CureKindTy::Serial:
+    return "this kernel's result depends on the order of its threads";
+  case CureKindTy::Host:
+    return "this kernel's result on the device is not the CPU's";
+  }
+  llvm_unreachable("unknown cure");
+}
+
 static void printCure(const rt::CureRecordTy &Cure,
-                      const std::optional<rt::FrameTy> &Host, bool IsAlone,
+                      const std::optional<rt::FrameTy> &Host,
                       const JournalTy &Journal) {
-  rt::SiteRecordTy Site;
-  Site.File = Cure.Site.File, Site.Line = Cure.Site.Line;
-  for (const rt::SiteRecordTy &Known : Journal.getSites())
-    if (Known.Selector == Cure.Selector)
-      Site = Known;
-  const std::string Path = findSources(Site).front();
-  colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site, Path);
-  outs() << ' ' << describeCure(Cure)
-         << (IsAlone ? " makes the failure go away\n" : " is needed\n");
-  printSource(Site, Path);
+  // A cure of a whole kernel hides its fault, which the check may have named.
+  const rt::FindingRecordTy *Cause =
+      Cure.Kind >= CureKindTy::Serial ? findCause(Cure, Journal) : nullptr;
+  const rt::SiteRecordTy Site = findSite(Cure.Site, Journal);
+  printAnswer(Site, findSources(Site).front(),
+              Cause ? rt::printable(Cause->Summary, SIZE_MAX)
+                    : describeFault(Cure));
+  outs() << "  to fix it  "
+         << (Cause ? rt::printable(Cause->Advice, SIZE_MAX)
+                   : advise(Cure, Host))
+         << '\n';
   const bool IsUpload = Cure.Kind == CureKindTy::Upload;
   if (Cure.isCopy() && Cure.Mapped.Line)
     outs() << "  mapped at  " << Cure.Mapped.describe() << '\n';
@@ -102,7 +121,6 @@ static void printCure(const rt::CureRecordTy &Cure,
     outs() << formatv(
         "  differs    in bytes {0} to {1} of {2}, the first time\n",
         Cure.Offset, Cure.Offset + Cure.NumBytes - 1, Cure.Size);
-  outs() << "  to fix it  " << advise(Cure, Host) << '\n';
 }
 
 static void printAttempts(const CureResultTy &Result) {
@@ -122,19 +140,31 @@ void printCures(const CureResultTy &Result, const JournalTy &Journal) {
     return;
   case CureFindingTy::Found:
     for (const auto &[Cure, Host] : zip(Result.Cures, Result.HostLines))
-      printCure(Cure, Host, Result.Cures.size() == 1, Journal);
-    outs()
-        << "With " << (Result.Cures.size() == 1 ? "this cure" : "these cures")
-        << " and no other it passed " << countOf(Result.NumConfirmations, "run")
-        << " in a row. A cure is an experiment,\nand can hide a fault without "
-           "being its fix.";
+      printCure(Cure, Host, Journal);
+    for (const rt::CureRecordTy &Cure : Result.Cures) {
+      const rt::SiteRecordTy Site = findSite(Cure.Site, Journal);
+      outs() << getPlace(Site, findSources(Site).front()) << ' '
+             << describeCure(Cure)
+             << (Result.Cures.size() == 1 ? " makes the failure go away\n"
+                                          : " is needed\n");
+    }
+    outs() << "With "
+           << (Result.Cures.size() == 1 ? "this cure" : "these cures")
+           << " and no other it passed "
+           << countOf(Result.NumConfirmations, "run")
+           << ". A cure is an experiment,\nand can hide a fault without "
+              "being its fix.";
+    break;
+  case CureFindingTy::OnlyRounding:
+    outs() << "The device only rounds otherwise than the host, so no line is "
+              "blamed and no cure is\noffered. The program's own test of its "
+              "result is too strict for that.";
     break;
   case CureFindingTy::FailureIsGone:
-    outs()
-        << "It would not fail again, so no cure is named. Only the first run "
-           "is "
-           "checked, and a\ncheck fills device memory that nothing has written "
-           "with NaNs.";
+    outs() << "It would not fail again, so no cure is named. Only the first "
+              "run is "
+              "checked, and a\ncheck marks device memory that nothing has "
+              "written.";
     break;
   case CureFindingTy::OutOfRuns:
     printAttempts(Result);
@@ -173,8 +203,9 @@ void addCures(json::Object &Verdict, const CureResultTy &Result) {
       Entry["host"] = Host->toJSON();
     List.push_back(std::move(Entry));
   }
-  constexpr const char *Endings[] = {"skipped", "found", "nothing-helps",
-                                     "failure-gone", "out-of-runs"};
+  constexpr const char *Endings[] = {"skipped",       "found",
+                                     "nothing-helps", "failure-gone",
+                                     "out-of-runs",   "only-rounding"};
   Verdict["cures"] = std::move(List);
   Verdict["cure_search"] = Endings[Result.Ending];
 }

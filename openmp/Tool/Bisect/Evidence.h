@@ -34,6 +34,11 @@ inline SiteSetTy subtract(const SiteSetTy &A, const SiteSetTy &B) {
   return Result;
 }
 
+inline std::pair<SiteSetTy, SiteSetTy> halve(const SiteSetTy &Set) {
+  const auto Middle = Set.begin() + static_cast<ptrdiff_t>(Set.size() / 2);
+  return {{Set.begin(), Middle}, {Middle, Set.end()}};
+}
+
 /// The accepted chance that a trial which can fail passes all its repeats:
 /// where that costs more runs, and where it would make the verdict wrong.
 constexpr double RiskOfMoreRuns = 0.05, RiskOfWrongVerdict = 0.002;

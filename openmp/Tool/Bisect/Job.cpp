@@ -10,6 +10,7 @@
 
 #include "Tool/Bisect/Job.h"
 #include "Core/Options.h"
+#include "Formats/ReplayChoice.h"
 #include "Formats/SavedFiles.h"
 #include "Formats/SiteList.h"
 #include "Tool/Bisect/Conflicts.h"
@@ -25,6 +26,18 @@ namespace ompsync {
 
 using rt::getVariable;
 using rt::OptionIdTy;
+
+static cl::opt<std::string> FirstReplay(
+    "replay", cl::sub(BisectCommand), cl::value_desc("which"),
+    cl::desc("The launches that the first run replays, as for check"));
+
+Expected<WordsTy> getReplayOptions() {
+  if (FirstReplay.empty())
+    return WordsTy();
+  if (Error Err = rt::ReplayChoiceTy::fromSetting(FirstReplay).takeError())
+    return createStringError("--replay: " + toString(std::move(Err)));
+  return WordsTy{"--replay=" + FirstReplay};
+}
 
 RunFilesTy::RunFilesTy(const JournalTy &Journal)
     : Journal(Journal),
@@ -58,6 +71,15 @@ static Error addTrialSettings(const TrialTy &Trial, const RunFilesTy &Files,
   Settings[rt::ProbesVariable] = "";
   if (Trial.Kind == TrialKindTy::OnHostAlone)
     Settings["OMP_TARGET_OFFLOAD"] = "disabled";
+  if (Trial.HostChanges & OneThread)
+    Settings["OMP_TEAMS_THREAD_LIMIT"] = Settings["KMP_TEAMS_THREAD_LIMIT"] =
+        "1";
+  for (const auto &[Change, Request] :
+       {std::pair(SkewedClocks, &*rt::CensusSkewRequest),
+        std::pair(RoundingUp, &*rt::CensusRoundingRequest)})
+    if (Trial.HostChanges & Change)
+      if (Error Err = Files.request(Request))
+        return Err;
   for (const auto &[Variable, Value] : Trial.Settings) {
     const std::string Path = Files.getPath("." + Variable);
     Settings[Variable] = Trial.Kind == TrialKindTy::Cured ? "@" + Path : Value;
@@ -121,6 +143,13 @@ Expected<JobTy> makeJob(const WordsTy &Command, const TrialTy &Trial,
   if (IsFirst || Trial.Kind == TrialKindTy::Probed)
     if (Error Err = addCheckSettings(Job.Settings, /*IsQuiet=*/true))
       return std::move(Err);
+  const StringRef Replay =
+      FirstReplay.empty() ? StringRef(getenv(rt::ReplayVariable)) : FirstReplay;
+  // A wrapper script may change the folder.
+  Job.Settings[rt::ReplayVariable] = !IsFirst ? "0"
+                                     : Replay.starts_with("@")
+                                         ? "@" + makeAbsolute(Replay.substr(1))
+                                         : Replay.str();
   if (Error Err = addTrialSettings(Trial, Files, Job.Settings))
     return std::move(Err);
 

@@ -24,6 +24,7 @@ public:
   RunFilesTy(const RunFilesTy &) = delete;
   ~RunFilesTy() { Journal.removeScratch(Name); }
 
+  /// The names of the files start with this path too.
   std::string getCensus() const { return Journal.getPath(Name); }
   std::string getPath(StringRef Suffix) const {
     return Journal.getPath(Name + Suffix);
@@ -39,6 +40,9 @@ private:
   const JournalTy &Journal;
   const std::string Name;
 };
+
+/// Returns --replay if it was given, or says what is wrong with it.
+Expected<WordsTy> getReplayOptions();
 
 /// Returns the variables with which a process saves the files that it changes,
 /// and is otherwise left as it is.

@@ -98,7 +98,8 @@ Error JournalTy::open(StringRef Requested, bool Resume) {
 
 static RunRecordTy readRun(const json::Object &Entry, unsigned Number) {
   RunRecordTy Run{rt::getText(Entry, "key"), rt::getText(Entry, "failure"),
-                  Entry.getNumber("seconds").value_or(0), Number};
+                  Entry.getNumber("seconds").value_or(0), Number,
+                  rt::getCount(Entry, "delay_ms")};
   for (const json::Value &Cure : rt::getList(Entry, "cures"))
     if (const json::Object *Object = Cure.getAsObject())
       Run.Cures.push_back(rt::CureRecordTy::fromJSON(*Object));
@@ -219,6 +220,8 @@ Error JournalTy::record(RunRecordTy &Run) {
                      {"key", Run.Key},
                      {"failure", rt::toJSONText(Run.Failure)},
                      {"seconds", Run.Seconds}};
+  if (Run.DelayMs)
+    Entry["delay_ms"] = Run.DelayMs;
   auto Add = [&](StringRef List, json::Value Item) {
     Entry.try_emplace(List, json::Array())
         .first->second.getAsArray()

@@ -29,6 +29,8 @@ struct RunRecordTy {
   double Seconds = 0;
   /// This is its place among all the runs, from one.
   unsigned Number = 0;
+  /// This is the sum of the delays in it, some of which may have overlapped.
+  uint64_t DelayMs = 0;
   /// These are for a run with cures.
   std::vector<rt::CureRecordTy> Cures = {};
   std::vector<std::string> CuresLeftOut = {};

@@ -19,7 +19,6 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 
-#include <cmath>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,18 +40,21 @@ static cl::opt<bool> Compare(
         "A run also fails if its stdout differs from the synchronized run's"));
 static cl::opt<std::string> ReferenceSource(
     "reference", cl::sub(BisectCommand), cl::value_desc("host|file"),
-    cl::desc("A run also fails if its stdout differs from that of a run with "
-             "offload disabled, or from the file"));
-static cl::opt<std::string> IgnoreLines(
-    "ignore-lines", cl::sub(BisectCommand), cl::value_desc("regex"),
     cl::desc(
-        "In a comparison, leave out the lines that match, such as timings"));
+        "A run fails if its status, stdout or files differ from those of a "
+        "run with offload disabled, or its stdout from the file, other than in "
+        "times and rounding"));
+static cl::opt<std::string>
+    IgnoreLines("ignore-lines", cl::sub(BisectCommand), cl::value_desc("regex"),
+                cl::desc("In a comparison, leave out the lines that match"));
 
-static cl::opt<double> Tolerance(
-    "tolerance", cl::sub(BisectCommand), cl::value_desc("ratio"),
-    cl::desc("In a comparison, let numbers differ by this much of their size"));
+static cl::opt<double>
+    Tolerance("tolerance", cl::sub(BisectCommand), cl::value_desc("ratio"),
+              cl::desc("In a comparison, let numbers differ by this much of "
+                       "their size (default: as far as rounding moves them)"));
 
-bool JudgeTy::wantsHostRuns() { return ReferenceSource == "host"; }
+bool JudgeTy::isReferenceTheHost() { return ReferenceSource == "host"; }
+bool JudgeTy::hasTolerance() { return Tolerance.getNumOccurrences(); }
 
 static Expected<std::string> readExpected(StringRef Path) {
   const auto File = MemoryBuffer::getFileAsStream(Path);
@@ -77,7 +79,7 @@ Expected<JudgeTy> JudgeTy::create() {
     return createStringError("--ignore-lines needs --compare or --reference");
 
   JudgeTy Judge;
-  if (HasReference && !wantsHostRuns())
+  if (HasReference && !isReferenceTheHost())
     if (Error Err = readExpected(ReferenceSource).moveInto(Judge.ExpectedText))
       return std::move(Err);
   for (auto [Option, Pattern] : {std::pair(&FailPattern, &Judge.Fail),
@@ -100,92 +102,70 @@ WordsTy JudgeTy::getOptions() const {
   return Words;
 }
 
-Error JudgeTy::storeExpected(const JournalTy &Journal) const {
-  return ExpectedText ? writeFile(Journal.getPath(ExpectedName), *ExpectedText)
-                      : Error::success();
-}
-
 std::string JudgeTy::getTolerance() {
   return formatv("{0:e}", Tolerance.getValue());
 }
 
-static constexpr double SingleRounding = 1e-6;
-
-/// Tasks that may run in any order round a sum differently, and a wait fixes
-/// their order without being missing. The allowance is that of single
-/// precision, or of double where a race was seen, whose effect may be as small.
-static double chooseTolerance(const JournalTy &Journal) {
-  if (Tolerance.getNumOccurrences())
-    return Tolerance;
-  return hasRace(Journal) ? 1e-12 : SingleRounding;
+RulesTy JudgeTy::getRules() const {
+  RulesTy Rules;
+  if (hasTolerance())
+    Rules.Tolerance = Tolerance;
+  Rules.IgnoredLines = Ignore ? &*Ignore : nullptr;
+  return Rules;
 }
 
-static std::optional<double> takeNumber(const char *&Text) {
-  if (!isDigit(Text[*Text == '-' || *Text == '+']))
-    return std::nullopt;
-  char *End;
-  const double Number = strtod(Text, &End);
-  // Unless the user says so, a whole number is a count, which is not rounded.
-  if (!Tolerance.getNumOccurrences() &&
-      !StringRef(Text, End - Text).contains('.'))
-    return std::nullopt;
-  Text = End;
-  return Number;
+void JudgeTy::setReference(const std::optional<HostRunsTy> &Runs,
+                           bool HasSkew) {
+  RulesTy Rules = getRules();
+  Rules.GuessesTimes = !HasSkew;
+  Reference = std::make_unique<ReferenceTy>(ExpectedText, Runs, Rules);
+  OtherRounding.reset();
+  if (Runs && !ExpectedText && Reference->isRounded() &&
+      !Reference->compare(Runs->Varied, /*HasSeveralWriters=*/true)
+           .Failure.empty())
+    OtherRounding = std::make_unique<ReferenceTy>(
+        std::nullopt, HostRunsTy{Runs->Varied, Runs->Plain, std::nullopt},
+        Rules);
 }
 
-static bool areAlike(const std::string &One, const std::string &Other,
-                     double Ratio) {
-  const char *A = One.c_str(), *B = Other.c_str();
-  while (Ratio > 0 && (*A || *B)) {
-    const std::optional<double> X = takeNumber(A), Y = takeNumber(B);
-    if (X && Y ? !(std::abs(*X - *Y) <=
-                   Ratio * std::min(std::abs(*X), std::abs(*Y)))
-               : X || Y || *A++ != *B++)
-      return One == Other;
-  }
-  return Ratio > 0 || One == Other;
+Error JudgeTy::takeSavedOutput(const JournalTy &Journal) {
+  if (!ExpectedText)
+    return Error::success();
+  setReference(std::nullopt);
+  return writeFile(Journal.getPath("expected.stdout"), *ExpectedText);
+}
+
+static Error noteHarmless(const DifferenceTy &Difference,
+                          const JournalTy &Journal) {
+  // A user who gives a tolerance knows of the rounding.
+  for (const auto &[Name, Example] :
+       {std::pair(&*JudgeTy::RoundingName, &Difference.Rounding),
+        std::pair(&*JudgeTy::VaryingName, &Difference.Varying)})
+    if (Difference.Failure.empty() && !Example->empty() &&
+        !(JudgeTy::hasTolerance() && Example == &Difference.Rounding))
+      if (Error Err = writeFile(Journal.getPath(Name), *Example))
+        return Err;
+  return Error::success();
+}
+
+Expected<std::string> JudgeTy::compare(const KeptRunTy &Run,
+                                       bool HasSeveralWriters,
+                                       const JournalTy &Journal) const {
+  if (!Reference)
+    return Run.Ending;
+  const DifferenceTy Difference = Reference->compare(Run, HasSeveralWriters);
+  if (Error Err = noteHarmless(Difference, Journal))
+    return std::move(Err);
+  if (!Difference.Failure.empty() && OtherRounding &&
+      OtherRounding->compare(Run, HasSeveralWriters).Failure.empty())
+    return Difference.Failure + LikeOtherRounding;
+  return Difference.Failure;
 }
 
 static bool matchesAnyLine(const Regex &Pattern, StringRef Text) {
   return any_of(split(Text, '\n'), [&](StringRef Line) {
     return Pattern.match(Line.rtrim('\r'));
   });
-}
-
-std::string JudgeTy::findDifference(StringRef Output, StringRef Reference,
-                                    double Ratio) const {
-  auto TakeLine = [&](StringRef &Text) -> std::optional<StringRef> {
-    while (!Text.empty()) {
-      StringRef Line;
-      std::tie(Line, Text) = Text.split('\n');
-      // A saved output may have been through another system's editor.
-      if (ExpectedText)
-        Line = Line.rtrim();
-      if (!Ignore || !Ignore->match(Line))
-        return Line;
-    }
-    return std::nullopt;
-  };
-  if (ExpectedText)
-    Output = Output.rtrim(), Reference = Reference.rtrim();
-  auto Describe = [](std::optional<StringRef> Line) {
-    return Line ? "'" + rt::printable(*Line) + "'" : "nothing";
-  };
-  while (!Output.empty() || !Reference.empty())
-    if (const auto Line = TakeLine(Output), Wanted = TakeLine(Reference);
-        Line != Wanted &&
-        !(Line && Wanted && areAlike(Line->str(), Wanted->str(), Ratio)))
-      return Describe(Line) + " for " + Describe(Wanted);
-  return "";
-}
-
-std::string JudgeTy::compareWithExpected(const JobTy &Job,
-                                         const JournalTy &Journal) const {
-  // A device rounds in other ways than the host does, whatever was seen.
-  return findDifference(readFile(Job.OutputPath)->getBuffer(),
-                        readFile(Journal.getPath(ExpectedName))->getBuffer(),
-                        Tolerance.getNumOccurrences() ? Tolerance
-                                                      : SingleRounding);
 }
 
 static Expected<std::string> runCheck(const JobTy &Judged,
@@ -217,7 +197,8 @@ Expected<std::string> JudgeTy::judge(const JobTy &Job, const RunFilesTy &Files,
                                      SupervisorTy &Supervisor, double Timeout,
                                      bool IsCured) const {
   const std::string ReferencePath = Journal.getPath("reference.stdout");
-  for (const std::string &Path : {Job.OutputPath, Job.ErrorPath, ReferencePath})
+  for (const std::string &Path : {Job.OutputPath, Job.ErrorPath,
+                                  Compare ? ReferencePath : Job.OutputPath})
     if (access(Path.c_str(), R_OK))
       return fileError("read", Path, errnoAsErrorCode());
   const auto Output = readFile(Job.OutputPath),
@@ -230,24 +211,23 @@ Expected<std::string> JudgeTy::judge(const JobTy &Job, const RunFilesTy &Files,
     return "the output matches --fail-pattern";
   if (Pass && !Matches(*Pass))
     return "the output does not match --pass-pattern";
-  if (const std::string Difference = ReferenceSource.getNumOccurrences()
-                                         ? compareWithExpected(Job, Journal)
-                                         : "";
-      !Difference.empty())
-    return "the output differs from the reference: " + Difference;
   if (Compare && !IsCured) {
-    const auto Reference = readFile(ReferencePath);
-    auto Differ = [&](double Ratio) {
-      return findDifference(Output->getBuffer(), Reference->getBuffer(), Ratio);
-    };
-    if (const std::string Difference = Differ(chooseTolerance(Journal));
-        !Difference.empty())
-      return Disagreement + Difference;
-    if (const std::string Rounding =
-            Tolerance.getNumOccurrences() ? "" : Differ(0);
-        !Rounding.empty())
-      if (Error Err = writeFile(Journal.getPath(RoundingName), Rounding))
-        return std::move(Err);
+    // Tasks that may run in any order round a sum differently, and a wait fixes
+    // their order without being missing. The allowance is that of single
+    // precision, or of double where a race was seen, whose effect may be as
+    // small.
+    constexpr double DoubleRounding = 1e-12;
+    RulesTy Rules = getRules();
+    Rules.IsFromElsewhere = false;
+    Rules.LeastRatio = hasRace(Journal) ? DoubleRounding : Rules.LeastRatio;
+    const auto First = readFile(ReferencePath);
+    const DifferenceTy Difference =
+        expectText(First->getBuffer(), std::nullopt, Rules)
+            ->compare(Output->getBuffer(), /*HasSeveralWriters=*/false);
+    if (!Difference.Failure.empty())
+      return Disagreement + Difference.Failure;
+    if (Error Err = noteHarmless(Difference, Journal))
+      return std::move(Err);
   }
   constexpr double DefaultLimit = 600;
   if (!Check.empty())

@@ -12,18 +12,20 @@
 #define OMPSYNC_TOOL_BISECT_JUDGE_H
 
 #include "Tool/Bisect/Job.h"
-
-#include "llvm/Support/Regex.h"
+#include "Tool/Bisect/Reference.h"
 
 namespace ompsync {
 
 class JudgeTy {
 public:
-  static constexpr char RoundingName[] = "rounding";
-  /// This file in the work folder has the output that --reference stands for.
-  static constexpr char ExpectedName[] = "expected.stdout";
+  /// These files in the work folder show a difference that was no failure.
+  static constexpr char RoundingName[] = "rounding", VaryingName[] = "varying";
   static constexpr char Disagreement[] =
       "the output differs from the first synchronized run's: ";
+  /// This ends the failure of a run that is like the host's with other
+  /// rounding.
+  static constexpr char LikeOtherRounding[] =
+      ", as on the host with other rounding";
 
   /// Takes the options from the command line.
   static Expected<JudgeTy> create();
@@ -31,28 +33,39 @@ public:
   /// Those options, which a resumed search must share.
   WordsTy getOptions() const;
   static std::string getTolerance();
+  static bool hasTolerance();
+  static bool isReferenceTheHost();
 
-  static bool wantsHostRuns();
-  /// Puts the file of --reference, if there is one, in the work folder.
-  Error storeExpected(const JournalTy &Journal) const;
-  std::string compareWithExpected(const JobTy &Job,
-                                  const JournalTy &Journal) const;
+  /// Without \p Runs, the reference must be a file. \p HasSkew says whether the
+  /// clocks could be skewed.
+  void setReference(const std::optional<HostRunsTy> &Runs, bool HasSkew = true);
+  /// Sets the reference if it is a file, and puts that in the work folder.
+  Error takeSavedOutput(const JournalTy &Journal);
+  const ReferenceTy *getReference() const { return Reference.get(); }
 
-  /// Says what is wrong with the output of \p Job, or returns an empty string.
-  /// A difference that is put down to rounding is noted in the work folder.
-  /// A run that \p IsCured is not compared with the first, which it is to
-  /// better.
+  /// Returns whether a run that ends so is worth judging further.
+  bool expects(StringRef Ending) const {
+    return Ending == (Reference ? Reference->getEnding() : "");
+  }
+
+  /// Says what is wrong with \p Job, whose files are still in place, or returns
+  /// an empty string. A run that \p IsCured is not compared with the first,
+  /// which it is to better.
   Expected<std::string> judge(const JobTy &Job, const RunFilesTy &Files,
                               const JournalTy &Journal,
                               SupervisorTy &Supervisor, double Timeout,
                               bool IsCured) const;
+  /// This does the same by the reference, once the run's files have been kept.
+  Expected<std::string> compare(const KeptRunTy &Run, bool HasSeveralWriters,
+                                const JournalTy &Journal) const;
 
 private:
-  std::string findDifference(StringRef Output, StringRef Reference,
-                             double Ratio) const;
+  RulesTy getRules() const;
 
   std::optional<Regex> Fail, Pass, Ignore;
   std::optional<std::string> ExpectedText;
+  /// The second is there if other rounding makes the host's run fail.
+  std::unique_ptr<ReferenceTy> Reference, OtherRounding;
 };
 
 } // namespace ompsync

@@ -11,7 +11,6 @@
 #include "Tool/Bisect/Search.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <numeric>
@@ -53,10 +52,12 @@ public:
 private:
   /// Half of the runtime's cycle of delays, which turns the most pairs around.
   static constexpr uint32_t OtherSeed = 4;
+  static constexpr unsigned NumUntouched = 4;
 
   VerdictTy decide();
   std::optional<SiteSetTy> provoke();
-  bool alwaysFailsUntouched();
+  unsigned countFailuresUntouched();
+  bool proveSeenRace();
   void measure(const SiteSetTy &Sites);
   bool isRarerThanThought(const SiteSetTy &Sites);
   SiteSetTy narrow(SiteSetTy Sites, const SiteSetTy &Context);
@@ -73,7 +74,7 @@ private:
         llvm::Log2_64_Ceil(std::max<size_t>(Finding.Suspects.size(), 1)) * 3 *
         (NumFailures + NumPasses + 1) / (NumFailures + 1) / 2;
     // Until it has failed twice there is no rate to go by.
-    constexpr unsigned UsualRunsToConfirm = 15;
+    const unsigned UsualRunsToConfirm = Problem.SeenRacing.empty() ? 15 : 5;
     Finding.RunsLeft = RunsToNarrow + (NumFailures < 2 && NumPasses == 0
                                            ? UsualRunsToConfirm
                                            : getRepeats(RiskOfWrongVerdict));
@@ -112,7 +113,7 @@ private:
   /// Of the trials whose set is known to be able to fail.
   unsigned NumFailures = 0, NumPasses = 0;
   const char *Phase = "";
-  bool IsStopped = false;
+  bool IsStopped = false, HasFailedAtOnce = false;
   /// Whether each wait so far is one that the check asked for too.
   bool WasEachSeenRacing = false;
   WaitResultTy Finding;
@@ -127,8 +128,9 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   constexpr size_t MinAttempts = 20;
   std::vector<ProvocationTy> Plan{
       {getDelay(1), 0}, {0, 0}, {getDelay(1), OtherSeed}};
-  for (size_t Index = 2; Index < Delays.size(); ++Index)
-    Plan.insert(Plan.end(), {{Delays[Index], 0}, {Delays[Index], OtherSeed}});
+  for (const uint32_t Seed : {0U, OtherSeed})
+    for (size_t Index = 2; Index < Delays.size(); ++Index)
+      Plan.push_back({Delays[Index], Seed});
   for (uint32_t Seed = 1; Plan.size() < MinAttempts; ++Seed)
     Plan.push_back({getDelay(Seed % 3), Seed});
   // A race that was seen is worth more patience: this misses a failure of one
@@ -141,12 +143,16 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   if (!Problem.HasNowait)
     Plan.resize(4);
   Current = Plan.front();
-  if (!Problem.SeenRacing.empty() && fails({Problem.SeenRacing, Current}))
-    return Problem.SeenRacing;
+  HasFailedAtOnce =
+      !Problem.SeenRacing.empty() && fails({Problem.SeenRacing, Current});
+  if (HasFailedAtOnce)
+    return Finding.Suspects = Problem.SeenRacing;
   constexpr size_t NumQuickAttempts = 3;
+  unsigned NumFailuresUntouched = 0;
   for (const auto [Number, Next] : llvm::enumerate(Plan)) {
-    if (Number == NumQuickAttempts && Problem.SeenRacing.empty() &&
-        alwaysFailsUntouched()) {
+    if (Number == NumQuickAttempts && Problem.SeenRacing.empty())
+      NumFailuresUntouched = countFailuresUntouched();
+    if (NumFailuresUntouched == NumUntouched) {
       // A race would show on our runtime too, with no delay or the longest.
       for (const uint32_t DelayMs : {0U, 0U, 0U, Delays.back()}) {
         Current = {DelayMs, 0};
@@ -156,6 +162,11 @@ std::optional<SiteSetTy> SearchTy::provoke() {
       Finding.FailsOnlyUntouched = true;
       break;
     }
+    if (Problem.HasTimeFor && Problem.SeenRacing.empty() &&
+        !NumFailuresUntouched && !Problem.HasTimeFor(Next.DelayMs)) {
+      Finding.HasSkippedDelays |= Next.DelayMs > Finding.MaxDelayMs;
+      continue;
+    }
     Current = Next;
     if (fails({All, Current}))
       return All;
@@ -163,11 +174,40 @@ std::optional<SiteSetTy> SearchTy::provoke() {
   return std::nullopt;
 }
 
-bool SearchTy::alwaysFailsUntouched() {
-  constexpr unsigned Repeats = 4;
-  return llvm::all_of(llvm::seq(Repeats), [&](unsigned) {
-    return fails({{}, {}, TrialKindTy::Untouched});
-  });
+/// Stops at the first run that passes.
+unsigned SearchTy::countFailuresUntouched() {
+  unsigned Count = 0;
+  while (Count < NumUntouched && fails({{}, {}, TrialKindTy::Untouched}))
+    ++Count;
+  return Count;
+}
+
+/// Takes the failure to be steady, and one of the races that were seen to be
+/// its cause. Runs that must pass and runs that must fail take turns, and this
+/// gives up at the first surprise. A failure with another cause gets through
+/// less than once in fifty times.
+bool SearchTy::proveSeenRace() {
+  Phase = "proving the race that was seen";
+  SiteSetTy Guilty = Problem.SeenRacing;
+  while (Guilty.size() > 1) {
+    const auto [Low, High] = halve(Guilty);
+    Guilty = fails({Low, Current}) ? Low : High;
+  }
+  const SiteSetTy Rest = subtract(All, Guilty);
+  const std::pair<TrialTy, bool> Steps[] = {
+      {{Rest, Current}, false},
+      {{Guilty, Current}, true},
+      {{Rest, {Current.DelayMs, Current.Seed + OtherSeed}}, false},
+      {{Guilty, {Current.DelayMs * 3 / 2, Current.Seed}, TrialKindTy::Control},
+       false},
+      {{Rest, {getDelay(getDelayIndex() + 1), Current.Seed}}, false},
+      {{{}, Current, TrialKindTy::PluginWaits}, true}};
+  for (const auto &[Trial, MustFail] : Steps)
+    if (fails(Trial) != MustFail || IsStopped)
+      return false;
+  Finding.Sites = Guilty;
+  Finding.NumConfirmations = 3;
+  return true;
 }
 
 void SearchTy::measure(const SiteSetTy &Sites) {
@@ -210,9 +250,7 @@ const SiteSetTy *SearchTy::pickFailing(const SiteSetTy &A, const SiteSetTy &B,
 /// along with \p Context.
 SiteSetTy SearchTy::narrow(SiteSetTy Sites, const SiteSetTy &Context) {
   while (Sites.size() > 1 && !IsStopped) {
-    const auto Middle =
-        Sites.begin() + static_cast<ptrdiff_t>(Sites.size() / 2);
-    const SiteSetTy Low(Sites.begin(), Middle), High(Middle, Sites.end());
+    const auto [Low, High] = halve(Sites);
     const SiteSetTy *Half = pickFailing(Low, High, Context);
     if (!Half && isRarerThanThought(unite(Sites, Context)))
       continue;
@@ -284,6 +322,8 @@ VerdictTy SearchTy::decide() {
   const std::optional<SiteSetTy> Failing = provoke();
   if (!Failing)
     return VerdictTy::NotReproduced;
+  if (HasFailedAtOnce && proveSeenRace())
+    return VerdictTy::Found;
   // Now too if it took a long delay, at which narrowing would be slow.
   if (getDelayIndex() > 2 && Problem.SeenRacing.empty())
     if (const std::optional<VerdictTy> Other = tryDelayAlone(*Failing))

@@ -45,6 +45,16 @@ enum class TrialKindTy : uint8_t {
   Probed
 };
 
+/// These say how a run with offload disabled is changed, as bits of a set.
+enum HostChangeTy : uint8_t {
+  SkewedClocks = 1,
+  RoundingUp = 2,
+  /// Each team has one thread.
+  OneThread = 4,
+  /// This changes nothing but the name under which the run is kept.
+  Repeated = 8
+};
+
 struct TrialTy {
   /// The sites that are not waited for.
   SiteSetTy Deferred;
@@ -55,6 +65,9 @@ struct TrialTy {
   /// These are variables of the runtime. A list in one has an item on each
   /// line.
   std::map<std::string, std::string> Settings = {};
+  /// The run is to say which of its cures have changed something.
+  bool ListsCures = false;
+  unsigned HostChanges = 0;
 
   /// Whether its output may be shown as the failing or the passing run.
   bool isKept() const { return Kind == TrialKindTy::Plain && Callers.empty(); }
@@ -89,6 +102,8 @@ struct WaitResultTy {
   bool DoPluginWaitsSuffice = false;
   /// The longest delay that was tried.
   uint32_t MaxDelayMs = 0;
+  /// A longer one was left out, for the time that it would take.
+  bool HasSkippedDelays = false;
   /// A delay at which it fails even with every wait in place, or 0.
   uint32_t HarmfulDelayMs = 0;
   /// What last made it fail.
@@ -109,6 +124,9 @@ struct ProblemTy {
   /// The sites that a check saw in a race.
   SiteSetTy SeenRacing;
   bool HasNowait = true;
+  /// If set, this says whether there is time for a run with a delay, while
+  /// nothing hints at a race.
+  llvm::function_ref<bool(uint32_t DelayMs)> HasTimeFor = nullptr;
 };
 
 using OracleTy =

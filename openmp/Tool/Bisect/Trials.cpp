@@ -10,6 +10,9 @@
 
 #include "Tool/Bisect/Trials.h"
 #include "Support/Text.h"
+#include "Tool/Bisect/Conflicts.h"
+#include "Tool/Bisect/Hints.h"
+#include "Tool/Bisect/HostRuns.h"
 #include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 #include "Tool/Launch/Cluster.h"
@@ -26,16 +29,22 @@
 
 namespace ompsync {
 
+static bool curesEverywhere(const TrialTy &Trial) {
+  return is_contained(make_second_range(Trial.Settings), "all\n");
+}
+
 static std::string getKey(const TrialTy &Trial) {
   if (Trial.Kind == TrialKindTy::Untouched)
     return "untouched";
   if (Trial.Kind == TrialKindTy::OnHostAlone)
-    return "host";
+    return Trial.HostChanges ? "host/" + std::to_string(Trial.HostChanges)
+                             : "host";
   if (Trial.Kind > TrialKindTy::OnHostAlone) {
     std::string Settings;
     for (const auto &[Variable, Value] : Trial.Settings)
       Settings += formatv("{0}={1}\n", Variable, Value);
-    return formatv("cures/{0:x-}", xxh3_64bits(Settings));
+    return formatv("cures/{0:x-}{1}", xxh3_64bits(Settings),
+                   Trial.ListsCures && !curesEverywhere(Trial) ? "/guess" : "");
   }
   const std::string Sites =
       formatv("{0}", make_range(Trial.Deferred.begin(), Trial.Deferred.end()));
@@ -51,10 +60,6 @@ static std::string describeTime(double Seconds) {
                        : formatv("{0:f0} min", Seconds / 60).str();
 }
 
-static bool curesEverywhere(const TrialTy &Trial) {
-  return is_contained(make_second_range(Trial.Settings), "all\n");
-}
-
 static bool isMakingProgress(const std::string &Census) {
   return any_of(listFolder(Census), [](const std::string &Path) {
     sys::fs::file_status Status;
@@ -67,9 +72,13 @@ static bool isMakingProgress(const std::string &Census) {
 bool TrialsTy::isOverdue(const TrialTy &Trial, const std::string &CensusPath,
                          double Seconds) const {
   // Nothing says yet how long a run takes, so go by the runtime's watchdog.
-  if (Timeout == 0 && !FirstRun)
+  if (Timeout == 0 && !FirstRun && !Trial.HostChanges)
     return rt::CensusTy::read(CensusPath).HasTimeout;
-  const double Limit = Timeout > 0 ? Timeout : 10 * FirstSeconds + 10;
+  const double Limit =
+      Timeout > 0
+          ? Timeout
+          : 10 * std::max(FirstSeconds, Trial.HostChanges ? HostSeconds : 0) +
+                10;
   // Handing tasks to other threads can be that slow, where cores are scarce.
   constexpr double MaxSlowdown = 20;
   // So can one thread be in the place of a GPU, unless the failure is a hang.
@@ -86,7 +95,7 @@ bool TrialsTy::isOverdue(const TrialTy &Trial, const std::string &CensusPath,
                                1000;
 }
 
-static Error quoteCommand(const Twine &Problem, StringRef Said) {
+Error quoteCommand(const Twine &Problem, StringRef Said) {
   Said = Said.trim();
   return createStringError(
       Problem +
@@ -171,28 +180,9 @@ std::string TrialsTy::spellCommand(const WordsTy &Flags) const {
               : " < " + quote(joinPath(Journal.getFolder(), "stdin")));
 }
 
-/// The first run's output becomes the reference, and the second must repeat it.
-Error TrialsTy::judgeHostRun(const JobTy &Job, const RunRecordTy &Run) const {
-  if (!Run.Failure.empty())
-    return quoteCommand(
-        "--reference host: it fails with offload disabled too (" + Run.Failure +
-            "), so that is no reference",
-        readFile(Job.ErrorPath)->getBuffer());
-  const auto Output = readFile(Job.OutputPath);
-  if (NumTrials == 0)
-    return writeFile(Journal.getPath(JudgeTy::ExpectedName),
-                     Output->getBuffer());
-  if (const std::string Difference = Judge.compareWithExpected(Job, Journal);
-      !Difference.empty())
-    return createStringError(
-        "--reference host: two runs with offload disabled differ (" +
-        Difference + "); see --ignore-lines and --tolerance");
-  return Error::success();
-}
-
 static void takeCures(const TrialTy &Trial, rt::CensusTy &Census,
                       RunRecordTy &Run) {
-  if (curesEverywhere(Trial)) {
+  if (Trial.ListsCures) {
     Run.Cures = std::move(Census.Cures);
     Run.CuresLeftOut = std::move(Census.CuresLeftOut);
   }
@@ -206,7 +196,7 @@ static void takeCures(const TrialTy &Trial, rt::CensusTy &Census,
 /// This is the part of a run during which its changes to files are in place.
 Error TrialsTy::runAndJudge(const TrialTy &Trial, const JobTy &Job,
                             const RunFilesTy &Files, RunRecordTy &Run,
-                            bool &MustRepeat) {
+                            JudgingTy &Judging) {
   Expected<EndingTy> Ending = Supervisor.run(Job, [&](double Seconds) {
     return !UserFiles.continueRun() ||
            isOverdue(Trial, Files.getCensus(), Seconds);
@@ -216,17 +206,19 @@ Error TrialsTy::runAndJudge(const TrialTy &Trial, const JobTy &Job,
   Run.Failure = Ending->describeFailure();
   Run.Seconds = Ending->Seconds;
   rt::CensusTy Census = rt::CensusTy::read(Files.getCensus());
-  const bool IsUntouched = Trial.Kind == TrialKindTy::Untouched;
+  Run.DelayMs = Census.DelayMs;
+  const bool IsUntouched = Trial.Kind == TrialKindTy::Untouched,
+             IsOnHost = Trial.Kind == TrialKindTy::OnHostAlone;
   if (Ending->Status)
-    if (Error Err =
-            checkLaunch(Job, Census.HasStarted || !FirstRun || IsUntouched))
+    if (Error Err = checkLaunch(Job, Census.HasStarted || !FirstRun ||
+                                         IsUntouched || IsOnHost))
       return Err;
-  if (Trial.Kind == TrialKindTy::OnHostAlone)
-    return judgeHostRun(Job, Run);
+  if (IsOnHost)
+    return Error::success();
   // A stock libomp can crash when it is handed a task while a deferred host
   // kernel has a team. Any wait makes that rarer, and none is missing.
-  MustRepeat = Census.HasLibompCrash && !Trial.Deferred.empty();
-  if (MustRepeat)
+  Judging.MustRepeat = Census.HasLibompCrash && !Trial.Deferred.empty();
+  if (Judging.MustRepeat)
     return Error::success();
   if (!Census.Report.empty())
     if (Error Err = writeFile(Files.getPath(".report"), Census.Report))
@@ -236,17 +228,26 @@ Error TrialsTy::runAndJudge(const TrialTy &Trial, const JobTy &Job,
                                                     : Error::success())
     return Err;
   takeCures(Trial, Census, Run);
-  if (Run.Failure.empty() && Trial.Kind != TrialKindTy::Probed)
-    if (Error Err = Judge
-                        .judge(Job, Files, Journal, Supervisor, Timeout,
-                               /*IsCured=*/Trial.Kind == TrialKindTy::Cured)
-                        .moveInto(Run.Failure))
-      return Err;
   // The loader may find no runtime without ours, and a run that is only slow
   // gives no sign of life.
   if (IsUntouched && (Ending->Status == W_EXITCODE(127, 0) ||
-                      (Ending->HasTimedOut && Timeout == 0)))
+                      (Ending->HasTimedOut && Timeout == 0))) {
     Run.Failure.clear();
+    return Error::success();
+  }
+  if (Ending->HasTimedOut || WIFSIGNALED(Ending->Status))
+    return Error::success();
+  const std::string Status = std::exchange(Run.Failure, "");
+  if (Judge.expects(Status))
+    if (Error Err = Judge
+                        .judge(Job, Files, Journal, Supervisor, Timeout,
+                               /*IsCured=*/Trial.Kind >= TrialKindTy::Cured)
+                        .moveInto(Run.Failure))
+      return Err;
+  if (Run.Failure.empty())
+    Judging.Ending = Status;
+  Judging.HasSeveralProcesses =
+      Census.NumProcesses > 1 || mayReachOtherNodes(Command);
   return Error::success();
 }
 
@@ -261,12 +262,12 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
   if (Error Err = UserFiles.beginRun(Files.getCensus()))
     return std::move(Err);
   RunRecordTy Run{getKey(Trial), ""};
-  bool MustRepeat = false;
-  Error Problem = runAndJudge(Trial, *Job, Files, Run, MustRepeat);
+  JudgingTy Judging;
+  Error Problem = runAndJudge(Trial, *Job, Files, Run, Judging);
   if (Error Err = joinErrors(std::move(Problem),
                              UserFiles.endRun(Files.getPath(".files"))))
     return std::move(Err);
-  if (constexpr unsigned MaxCrashes = 4; MustRepeat) {
+  if (constexpr unsigned MaxCrashes = 4; Judging.MustRepeat) {
     if (++NumCrashes < MaxCrashes)
       return execute(Trial, NumCrashes);
     return createStringError(
@@ -276,6 +277,15 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
         "whether or not a wait is missing, so no line is "
         "blamed; run on a GPU, or build with clang 19 for the patched libomp");
   }
+  if (Judging.Ending)
+    if (Error Err = Judge
+                        .compare({Files.getCensus(), *Judging.Ending},
+                                 Judging.HasSeveralProcesses, Journal)
+                        .moveInto(Run.Failure))
+      return std::move(Err);
+  if (Trial.Kind == TrialKindTy::OnHostAlone)
+    for (const char *Suffix : {".stdout", ".stderr", ".files"})
+      Files.keep(nameHostRun(Trial.HostChanges), Suffix);
   if (Trial.isKept())
     if (Error Err =
             keep(Trial, Files, Run.Failure.empty() ? "passing" : "failing"))
@@ -285,8 +295,8 @@ Expected<RunRecordTy> TrialsTy::execute(const TrialTy &Trial,
   return Run;
 }
 
-Expected<OutcomeTy> TrialsTy::run(const TrialTy &Trial,
-                                  const ProgressTy &Progress) {
+Expected<OutcomeTy> TrialsTy::runOnce(const TrialTy &Trial,
+                                      const ProgressTy &Progress) {
   std::optional<RunRecordTy> Run = Journal.takeStored(getKey(Trial));
   if (!Run) {
     if (FirstRun && Journal.getNumRuns() >= MaxRuns)
@@ -298,43 +308,117 @@ Expected<OutcomeTy> TrialsTy::run(const TrialTy &Trial,
               countOf(Progress.SitesLeft,
                       Trial.Kind == TrialKindTy::Cured ? "cure" : "site") +
               " left";
-    if (Progress.RunsLeft)
+    if (Progress.RunsLeft && NumTrials)
       Line += ", about " +
               describeTime(TotalSeconds / NumTrials * Progress.RunsLeft);
     printProgress(Line);
     if (Error Err = execute(Trial).moveInto(Run))
       return std::move(Err);
   }
-  if (isFirst(Trial))
-    FirstRun = Run->Number, FirstSeconds = Run->Seconds;
-  ++NumTrials;
-  TotalSeconds += Run->Seconds;
-  if (!Run->Failure.empty() && Trial.isKept()) {
-    LastFailure = Run->Failure;
-    FailedRuns.push_back(Run->Number);
-  } else if (!Run->Failure.empty() && Trial.Kind == TrialKindTy::Untouched) {
-    LastFailure = Run->Failure;
-  }
+  account(Trial, *Run);
   LastRun = std::move(*Run);
   return LastRun.Failure.empty() ? OutcomeTy::Pass : OutcomeTy::Fail;
 }
 
-Error TrialsTy::takeReferenceFromHost() {
-  for (const char *Phase : {"running with offload disabled",
-                            "checking that the host's output repeats"})
-    if (Error Err =
-            run({{}, {}, TrialKindTy::OnHostAlone}, {Phase}).takeError())
-      return Err;
-  return Error::success();
+void TrialsTy::account(const TrialTy &Trial, const RunRecordTy &Run) {
+  HasPassedUnchecked |=
+      Trial.isKept() && !isFirst(Trial) && Run.Failure.empty();
+  if (isFirst(Trial))
+    FirstRun = Run.Number, FirstSeconds = Run.Seconds;
+  if (Trial.Kind == TrialKindTy::OnHostAlone &&
+      !(Trial.HostChanges & ~OneThread))
+    HostSeconds = Run.Seconds;
+  ++NumTrials;
+  TotalSeconds += Run.Seconds;
+  const double Delayed =
+      std::min(Run.Seconds, static_cast<double>(Run.DelayMs) / 1000);
+  DelaySeconds += Delayed;
+  if (Trial.Provocation.DelayMs >= LongestDelayMs)
+    LongestDelayMs = Trial.Provocation.DelayMs, LongestDelaySeconds = Delayed;
+  if (!Run.Failure.empty() &&
+      (Trial.isKept() || Trial.Kind == TrialKindTy::Untouched))
+    LastFailure = Run.Failure;
+  if (!Run.Failure.empty() && Trial.isKept())
+    FailedRuns.push_back(Run.Number);
+}
+
+double TrialsTy::getDelayBudget() const {
+  return std::max(20.0, 10 * FirstSeconds);
+}
+
+bool TrialsTy::hasTimeFor(uint32_t DelayMs) const {
+  // A shorter delay makes more tasks late, so it may take as long.
+  const double Seconds =
+      LongestDelaySeconds *
+      std::max(1.0, DelayMs / std::max<double>(LongestDelayMs, 1));
+  return !DelayMs || DelaySeconds + Seconds <= getDelayBudget();
+}
+
+Expected<OutcomeTy> TrialsTy::run(const TrialTy &Trial,
+                                  const ProgressTy &Progress) {
+  const unsigned NumRunsBefore = Journal.getNumRuns();
+  const bool IsFirst = isFirst(Trial);
+  Expected<OutcomeTy> Outcome = runOnce(Trial, Progress);
+  if (!Outcome || *Outcome == OutcomeTy::NotRun || !Judge.getReference())
+    return Outcome;
+  // The threads of a kernel race on the host too, where that may have made the
+  // reference wrong, or hidden the failure as something that varies.
+  const bool HasRacingKernel =
+      any_of(Journal.getFindings(), [](const rt::FindingRecordTy &Finding) {
+        return Finding.Kind == "kernel-race" && !Finding.LeadScore;
+      });
+  // A saved output costs no such runs until it has to be doubted.
+  const bool IsInDoubt =
+      JudgeTy::isReferenceTheHost()
+          ? IsFirst && HasRacingKernel
+          : !HasLearnt &&
+                StringRef(LastRun.Failure).starts_with(ReferenceTy::Mismatch);
+  if (!IsInDoubt)
+    return Outcome;
+  if (Trial.isKept() && Journal.getNumRuns() > NumRunsBefore)
+    Journal.removeScratch(*Outcome == OutcomeTy::Fail ? "failing."
+                                                      : "passing.");
+  if (Trial.isKept() && *Outcome == OutcomeTy::Fail)
+    FailedRuns.pop_back();
+  LastFailure.clear();
+  if (Error Err = learnFromHost(*this, Judge, Journal, HasRacingKernel)
+                      .moveInto(HasLearnt))
+    return std::move(Err);
+  if (!HasLearnt)
+    return OutcomeTy::NotRun;
+  Outcome = runOnce(Trial, Progress);
+  if (IsFirst)
+    FirstRun = LastRun.Number, HasPassedUnchecked = false;
+  return Outcome;
+}
+
+void TrialsTy::printEstimate(bool HasFailed) const {
+  const bool HasHint =
+      HasFailed ? !makeHints(Journal).empty() : hasRace(Journal);
+  const bool IsProvoked = !HasFailed && hasNowait(Journal);
+  const unsigned NumRuns = !HasHint && (HasFailed || IsProvoked) ? 20 : 6;
+  const double Delays = IsProvoked && !HasHint ? getDelayBudget() : 0;
+  printNote(formatv("run {0}: took {1:f1} s, so the search is likely to take "
+                    "about {2} more runs, or {3}",
+                    FirstRun, FirstSeconds, NumRuns,
+                    describeTime(NumRuns * FirstSeconds + Delays)));
 }
 
 Expected<OutcomeTy> TrialsTy::runFirst() {
   if (Error Err = Input.open(Journal.getPath("stdin")))
     return std::move(Err);
-  if (Error Err = Judge.wantsHostRuns() ? takeReferenceFromHost()
-                                        : Judge.storeExpected(Journal))
+  if (Error Err =
+          JudgeTy::isReferenceTheHost()
+              ? learnFromHost(*this, Judge, Journal, /*OnOneThread=*/false)
+                    .takeError()
+              : Judge.takeSavedOutput(Journal))
     return std::move(Err);
-  return run({}, {"collecting the sites, with every one synchronized"});
+  const unsigned NumRunsBefore = Journal.getNumRuns();
+  Expected<OutcomeTy> Outcome =
+      run({}, {"checking, with every site synchronized"});
+  if (Outcome && Journal.getNumRuns() > NumRunsBefore)
+    printEstimate(*Outcome == OutcomeTy::Fail);
+  return Outcome;
 }
 
 } // namespace ompsync

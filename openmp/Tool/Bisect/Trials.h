@@ -18,6 +18,9 @@
 
 namespace ompsync {
 
+/// Returns an error that ends with what the command has \p Said.
+Error quoteCommand(const Twine &Problem, StringRef Said);
+
 class TrialsTy {
 public:
   /// With a \p Timeout of 0, the limit follows from the first run.
@@ -32,7 +35,14 @@ public:
   Expected<OutcomeTy> runFirst();
 
   /// The trial is not run if it is not on record and the runs have run out.
+  /// If the judge turns out to need runs with offload disabled, they are made,
+  /// and the trial is run again.
   Expected<OutcomeTy> run(const TrialTy &Trial, const ProgressTy &Progress);
+  Expected<OutcomeTy> runOnce(const TrialTy &Trial, const ProgressTy &Progress);
+
+  /// Returns whether a run with \p DelayMs is likely to keep all the time that
+  /// is spent on delays within bounds.
+  bool hasTimeFor(uint32_t DelayMs) const;
 
   /// Returns the command that runs the user's with \p Flags of `run`.
   std::string spellCommand(const WordsTy &Flags) const;
@@ -40,17 +50,29 @@ public:
   const RunRecordTy &getLastRun() const { return LastRun; }
   /// Returns the number of the first run on the device.
   unsigned getFirstRun() const { return FirstRun; }
+  /// Returns whether a run has passed with no check and no cure.
+  bool hasPassedUnchecked() const { return HasPassedUnchecked; }
+  const JudgeTy &getJudge() const { return Judge; }
   const std::string &getLastFailure() const { return LastFailure; }
   /// Their numbers, from one.
   const std::vector<unsigned> &getFailedRuns() const { return FailedRuns; }
 
 private:
+  /// This is what is left to do once a run has been undone.
+  struct JudgingTy {
+    bool MustRepeat = false;
+    /// If it is set, the run is still to be compared with the reference.
+    std::optional<std::string> Ending;
+    bool HasSeveralProcesses = false;
+  };
+
   Expected<RunRecordTy> execute(const TrialTy &Trial, unsigned NumCrashes = 0);
   Error runAndJudge(const TrialTy &Trial, const JobTy &Job,
                     const RunFilesTy &Files, RunRecordTy &Run,
-                    bool &MustRepeat);
-  Error takeReferenceFromHost();
-  Error judgeHostRun(const JobTy &Job, const RunRecordTy &Run) const;
+                    JudgingTy &Judging);
+  void account(const TrialTy &Trial, const RunRecordTy &Run);
+  double getDelayBudget() const;
+  void printEstimate(bool HasFailed) const;
   bool isFirst(const TrialTy &Trial) const {
     return !FirstRun && Trial.Kind == TrialKindTy::Plain;
   }
@@ -62,7 +84,7 @@ private:
   Error keep(const TrialTy &Trial, const RunFilesTy &Files, StringRef Name);
 
   const WordsTy Command;
-  const JudgeTy Judge;
+  JudgeTy Judge;
   const double Timeout;
   const unsigned MaxRuns;
   JournalTy &Journal;
@@ -72,7 +94,12 @@ private:
   /// The first counts the trials that have an outcome, from the record or not.
   unsigned NumTrials = 0, FirstRun = 0;
   RunRecordTy LastRun;
-  double FirstSeconds = 0, TotalSeconds = 0;
+  double FirstSeconds = 0, HostSeconds = 0, TotalSeconds = 0;
+  /// These are the seconds that all delays have taken, and those of the run
+  /// with the longest.
+  double DelaySeconds = 0, LongestDelaySeconds = 0;
+  uint32_t LongestDelayMs = 0;
+  bool HasLearnt = false, HasPassedUnchecked = false;
   std::string LastFailure;
   std::vector<unsigned> FailedRuns;
 };

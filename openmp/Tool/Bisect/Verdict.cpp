@@ -51,7 +51,8 @@ std::string getPlace(const rt::SiteRecordTy &Site, StringRef Path) {
                  Site.Column);
 }
 
-void printSource(const rt::SiteRecordTy &Site, StringRef Path) {
+/// Prints the site's line, its continuations, and one more.
+static void printSource(const rt::SiteRecordTy &Site, StringRef Path) {
   const auto Source = readFile(Path);
   unsigned Number = 0, Last = Site.Line + 1;
   for (StringRef Line : split(Source->getBuffer().rtrim(), '\n')) {
@@ -66,39 +67,53 @@ void printSource(const rt::SiteRecordTy &Site, StringRef Path) {
   }
 }
 
+void printAnswer(const rt::SiteRecordTy &Site, StringRef Path,
+                 const Twine &Fault) {
+  colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site, Path);
+  outs() << ' ' << Fault << '\n';
+  printSource(Site, Path);
+}
+
+rt::SiteRecordTy findSite(const rt::FrameTy &Frame, const JournalTy &Journal) {
+  for (const rt::SiteRecordTy &Known : Journal.getSites())
+    if (Known.Line == Frame.Line && Known.Column == Frame.Column &&
+        Known.File == Frame.File)
+      return Known;
+  rt::SiteRecordTy Site;
+  Site.File = Frame.File, Site.Line = Frame.Line, Site.Column = Frame.Column;
+  return Site;
+}
+
 static void printSite(unsigned Number, const ResultTy &Result,
                       const JournalTy &Journal) {
   const rt::SiteRecordTy &Site = Journal.getSites()[Number];
-  for (auto [Index, Path] : enumerate(findSources(Site))) {
-    colored(outs(), raw_ostream::SAVEDCOLOR) << getPlace(Site, Path);
-    if (Index == 0)
-      outs() << " waiting here makes the failure go away\n";
-    else
-      outs() << " or here, since both files were compiled as "
-             << quote(Site.File) << '\n';
-    printSource(Site, Path);
-  }
-  if (Result.Finding.DoPluginWaitsSuffice)
+  const bool IsRuntime = Result.Finding.DoPluginWaitsSuffice;
+  for (auto [Index, Path] : enumerate(findSources(Site)))
+    printAnswer(
+        Site, Path,
+        Index ? "or here, since both files were compiled as " + quote(Site.File)
+        : IsRuntime
+            ? "the runtime or the driver does not keep this work in order"
+        : Site.IsCall ? "nothing waits for this call in time"
+                      : "nothing waits for this nowait in time");
+  if (IsRuntime)
     return;
   constexpr size_t MaxShown = 3;
   const auto Races = findConflicts(Site, Journal);
-  if (const auto Caller = Result.Callers.find(Number);
-      Caller != Result.Callers.end())
-    outs() << "  Of its callers, only " << Caller->second.describe()
-           << " needs the wait.\n";
   for (const rt::FindingRecordTy *Race : ArrayRef(Races).take_front(MaxShown))
-    outs() << "  " << rt::Printable{Race->Summary, SIZE_MAX} << ":\n    "
-           << rt::Printable{Race->Advice, SIZE_MAX} << '\n';
-  if (!Races.empty())
-    return;
-  if (Site.IsCall)
-    outs() << "  Add a taskwait before what this call copies is used or "
-              "changed, or order the\n"
-              "  two with a depend object, or call the blocking routine.\n";
-  else
-    outs() << "  Add a taskwait before its data is used or goes out of scope, "
-              "or order it with\n"
-              "  depend clauses, or drop nowait.\n";
+    outs() << "  to fix it  " << rt::Printable{Race->Advice, SIZE_MAX}
+           << "\n  seen as    " << rt::Printable{Race->Summary, SIZE_MAX}
+           << '\n';
+  if (Races.empty())
+    outs()
+        << "  to fix it  "
+        << (Site.IsCall
+                ? "add a taskwait before what this call copies is used or "
+                  "changed, or order the two with a depend object, or call the "
+                  "blocking routine\n"
+                : "add a taskwait before its data is used or goes out of "
+                  "scope, "
+                  "or order it with depend clauses, or drop nowait\n");
 }
 
 static void printFound(const ResultTy &Result, const JournalTy &Journal) {
@@ -106,9 +121,18 @@ static void printFound(const ResultTy &Result, const JournalTy &Journal) {
   const bool IsOne = Finding.Sites.size() == 1;
   for (unsigned Number : Finding.Sites)
     printSite(Number, Result, Journal);
+  for (unsigned Number : Finding.Sites) {
+    const rt::SiteRecordTy &Site = Journal.getSites()[Number];
+    outs() << getPlace(Site, findSources(Site).front())
+           << " waiting here makes the failure go away\n";
+    if (const auto Caller = Result.Callers.find(Number);
+        Caller != Result.Callers.end())
+      outs() << "  Of its callers, only " << Caller->second.describe()
+             << " needs the wait.\n";
+  }
   outs() << formatv(
-      "With a wait at {0} and at none of the other {1}, it passed {2} in a\n"
-      "row; with {3} deferred it failed ({4}). Evidence, not proof.\n",
+      "With a wait at {0} and at none of the other {1}, it passed {2};\n"
+      "with {3} deferred it failed ({4}). Evidence, not proof.\n",
       IsOne ? "this site" : "these sites",
       Journal.getSites().size() - Finding.Sites.size(),
       countOf(Finding.NumConfirmations, "run"), IsOne ? "this site" : "any one",
@@ -137,10 +161,27 @@ static void printLines(StringRef Text) {
       outs() << rt::Printable{Line, SIZE_MAX} << '\n';
 }
 
-static void printFindings(const JournalTy &Journal, bool WithLeads) {
+/// Leaves out the races of the sites in \p Shown.
+static void printFindings(const JournalTy &Journal,
+                          const SiteSetTy &Shown = {}) {
   for (const rt::FindingRecordTy &Finding : groupByCause(Journal.getFindings()))
-    if (WithLeads || !Finding.LeadScore)
+    if (!Finding.LeadScore && none_of(Shown, [&](unsigned Number) {
+          return Finding.Kind == "race" &&
+                 Finding.Selector == Journal.getSites()[Number].Selector;
+        }))
       printLines(Finding.Text);
+}
+
+/// Where nothing has been proved, what the check has found is the answer.
+static void printUnproved(const JournalTy &Journal) {
+  const auto Findings = Journal.getFindings();
+  if (Findings.empty() || Findings.front().LeadScore)
+    return;
+  const rt::SiteRecordTy Site =
+      findSite(Findings.front().First.getLead(), Journal);
+  printAnswer(Site, findSources(Site).front(),
+              rt::printable(Findings.front().Summary, SIZE_MAX));
+  printFindings(Journal);
 }
 
 static void printNotReproduced(const ResultTy &Result,
@@ -155,8 +196,10 @@ static void printNotReproduced(const ResultTy &Result,
                 : "Suspect its own runtime, which ours replaces; --runtime own "
                   "searches on that.\n");
   else if (!hasNowait(Journal))
-    outs() << "It reached no nowait and no asynchronous call, so none can lack "
-              "a wait.\n";
+    outs() << (Result.Comparison.empty() ? "No run failed"
+                                         : "Each run agrees with the reference")
+           << ". It reached no nowait and no asynchronous call, so none can "
+              "lack a wait.\n";
   else if (Finding.HasFailureGone)
     outs() << "It failed for a while, but would not again at the end, so no "
               "line is blamed.\n";
@@ -168,14 +211,26 @@ static void printNotReproduced(const ResultTy &Result,
     outs() << "It never failed"
            << (Result.Failure.empty() ? "" : " under omp-sync")
            << ", even with each nowait delayed by " << Finding.MaxDelayMs
-           << " ms, so no line is\nblamed. If it exits 0 with wrong numbers, "
-              "add --reference host, --compare,\n"
-              "--fail-pattern or --check. If the race is slower than that, "
-              "raise --max-delay.\n";
+           << " ms, so no run blames a line.\n"
+           << (Finding.HasSkippedDelays
+                   ? "Longer delays would take long here; to try them, add "
+                     "--max-delay 1000.\n"
+                   : "If the race is slower than that, raise --max-delay.\n");
+  if (Result.Failure.empty() && Result.Comparison.empty())
+    outs()
+        << "If it exits 0 with wrong numbers, add --reference host, --compare, "
+           "--fail-pattern or --check.\n";
 }
 
 static void printFailsSynchronized(const ResultTy &Result,
                                    const JournalTy &Journal) {
+  const bool IsCured = !Result.Cures.Cures.empty();
+  if (IsCured)
+    printCures(Result.Cures, Journal);
+  else
+    printUnproved(Journal);
+  if (Result.Cures.Ending == CureFindingTy::OnlyRounding)
+    printCures(Result.Cures, Journal);
   outs() << "It fails with everything synchronized (" << Result.Failure
          << "),\nso a missing wait "
          << (hasRace(Journal)
@@ -192,14 +247,24 @@ static void printFailsSynchronized(const ResultTy &Result,
   if (Result.Failure == "timed out")
     outs() << "If it only needs more time, set --timeout.\n";
   printLines(readFile(Journal.getPath("failing.report"))->getBuffer());
-  // A cure can hide a fault, so what was seen comes first.
-  printFindings(Journal, /*WithLeads=*/Result.Cures.Cures.empty());
+  if (IsCured)
+    return printFindings(Journal);
+  if (Result.Cures.Ending == CureFindingTy::OnlyRounding)
+    return;
+  for (const rt::FindingRecordTy &Finding : groupByCause(Journal.getFindings()))
+    if (Finding.LeadScore)
+      printLines(Finding.Text);
   printCures(Result.Cures, Journal);
 }
 
 static void printNarrowed(const ResultTy &Result, const JournalTy &Journal) {
   const WaitResultTy &Finding = Result.Finding;
   constexpr size_t MaxListed = 16;
+  if (!Finding.RunsLeft) {
+    outs() << "The runs ran out before one could be judged. Go on with "
+              "--resume and a larger --max-runs.\n";
+    return;
+  }
   outs()
       << "The failure is too rare for the run budget, so no line is blamed.\n";
   if (const auto &Failed = Result.FailedRuns;
@@ -231,22 +296,20 @@ std::string getCommand(const JournalTy &Journal, StringRef Name) {
 
 void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
   const VerdictTy Verdict = Result.Finding.Verdict;
-  colored(outs(), Verdict == VerdictTy::Found ? raw_ostream::GREEN
-                                              : raw_ostream::YELLOW)
-      << getName(Verdict);
-  outs() << " after " << countOf(Result.NumRuns, "run") << '\n';
   switch (Verdict) {
   case VerdictTy::Found:
     printFound(Result, Journal);
+    printFindings(Journal, Result.Finding.Sites);
     break;
   case VerdictTy::NotReproduced:
+    printUnproved(Journal);
     printNotReproduced(Result, Journal);
-    printFindings(Journal, /*WithLeads=*/false);
     break;
   case VerdictTy::FailsSynchronized:
     printFailsSynchronized(Result, Journal);
     break;
   case VerdictTy::Inconclusive:
+    printUnproved(Journal);
     printNarrowed(Result, Journal);
     break;
   }
@@ -254,11 +317,22 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
       Rounding->getBufferSize())
     outs() << "Rounding was not taken for a failure, as in "
            << Rounding->getBuffer() << ".\nTo count it, add --tolerance 0.\n";
+  if (const auto Varying = readFile(Journal.getPath(JudgeTy::VaryingName));
+      Varying->getBufferSize())
+    outs() << "A time, or what else varies by itself, was not taken for a "
+              "failure, as in "
+           << Varying->getBuffer() << ".\n";
+  outs() << Result.Comparison;
   for (StringRef Name : {"failing", "passing"})
     if (std::string Command = getCommand(Journal, Name); !Command.empty())
       outs() << "A " << Name << " run is kept in "
              << quote(joinPath(Journal.getFolder(), Name))
              << ".{stdout,stderr,files}; repeat it with\n  " << Command << '\n';
+  colored(outs(), Verdict == VerdictTy::Found || !Result.Cures.Cures.empty()
+                      ? raw_ostream::GREEN
+                      : raw_ostream::YELLOW)
+      << getName(Verdict);
+  outs() << " after " << countOf(Result.NumRuns, "run") << '\n';
 }
 
 } // namespace ompsync

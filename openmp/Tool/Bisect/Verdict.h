@@ -29,6 +29,8 @@ struct ResultTy {
   /// The number of the first run on the device.
   unsigned FirstRun = 1;
   CureResultTy Cures = {};
+  /// These lines say what is compared with the reference, if there is one.
+  std::string Comparison = {};
 };
 
 StringRef getName(VerdictTy Verdict);
@@ -37,8 +39,12 @@ StringRef getName(VerdictTy Verdict);
 WordsTy findSources(const rt::SiteRecordTy &Site);
 
 std::string getPlace(const rt::SiteRecordTy &Site, StringRef Path);
-/// Prints the site's line, its continuations, and one more.
-void printSource(const rt::SiteRecordTy &Site, StringRef Path);
+
+/// Prints the place of \p Site, what is wrong there, and its source.
+void printAnswer(const rt::SiteRecordTy &Site, StringRef Path,
+                 const Twine &Fault);
+/// Returns the site that is at \p Frame, which may be none that has run.
+rt::SiteRecordTy findSite(const rt::FrameTy &Frame, const JournalTy &Journal);
 
 /// The command that repeats the run that was kept as \p Name, if one was.
 std::string getCommand(const JournalTy &Journal, StringRef Name);

@@ -64,6 +64,8 @@ std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
       {"plugin_waits_suffice", Finding.DoPluginWaitsSuffice},
       {"failure", rt::toJSONText(Result.Failure)},
       {"work_dir", rt::toJSONText(Journal.getFolder())}};
+  if (!Result.Comparison.empty())
+    Object["comparison"] = Result.Comparison;
   addCures(Object, Result.Cures);
   json::Array Findings;
   for (const rt::FindingRecordTy &Found : groupByCause(Journal.getFindings()))

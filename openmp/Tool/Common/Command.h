@@ -38,7 +38,7 @@ inline cl::SubCommand
                  "Run a command once, and name its races and overruns");
 inline cl::SubCommand
     BisectCommand("bisect",
-                  "Rerun a failing command to find the line that lacks a wait");
+                  "Rerun a failing command to prove which line is at fault");
 inline cl::SubCommand
     DoctorCommand("doctor", "Check the runtimes, the devices and a program");
 inline cl::SubCommand TraceCommand("trace",

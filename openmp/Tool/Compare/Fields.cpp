@@ -1,0 +1,168 @@
+//===- Fields.cpp ---------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Finding the fields of a line, in the forms that C, C++ and Fortran print.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool/Compare/Fields.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+
+namespace ompsync {
+
+static bool isOneOf(StringRef Word, std::initializer_list<StringRef> Words) {
+  return any_of(
+      Words, [&](StringRef Other) { return Word.equals_insensitive(Other); });
+}
+
+static bool hasAnyOf(StringRef Text, std::initializer_list<StringRef> Parts) {
+  return any_of(
+      Parts, [&](StringRef Part) { return Text.contains_insensitive(Part); });
+}
+
+static StringRef getFirstWord(StringRef Text) {
+  return Text.ltrim(" \t[(").take_while(
+      [](char C) { return isAlpha(C) || C == '/'; });
+}
+
+bool FieldTy::looksLikeTime() const {
+  const StringRef Next = getFirstWord(After);
+  return hasAnyOf(Before, {"time", "elapsed", "wall", "took", "second", "flop",
+                           "b/s", "bandwidth", "throughput", "speedup"}) ||
+         isOneOf(Next,
+                 {"s", "ms", "us", "ns", "sec", "secs", "msec", "usec"}) ||
+         hasAnyOf(Next, {"seconds", "flop", "b/s"});
+}
+
+bool FieldTy::looksLikeError() const {
+  return hasAnyOf(Before, {"resid", "err", "norm", "diff", "drift"});
+}
+
+bool FieldTy::countsProcessors() const {
+  const std::initializer_list<StringRef> Names = {"devices", "gpus", "teams",
+                                                  "threads"};
+  return IsWhole &&
+         (isOneOf(After.trim(" \t\r.,"), Names) ||
+          isOneOf(Before.trim(" \t:=,"), Names) ||
+          (hasAnyOf(Before, Names) && hasAnyOf(Before, {"num", "avail"})));
+}
+
+static bool startsWithDigit(StringRef Text) {
+  return !Text.empty() && isDigit(Text.front());
+}
+
+static size_t skipDigits(StringRef &Text) {
+  const size_t Count = Text.take_while(isDigit).size();
+  Text = Text.drop_front(Count);
+  return Count;
+}
+
+static bool isWordForNumber(StringRef Word) {
+  return isOneOf(Word, {"nan", "inf", "infinity"});
+}
+
+static bool isPartOfDate(StringRef Word) {
+  constexpr StringLiteral Names =
+      "January February March April May June July August September October "
+      "November December Monday Tuesday Wednesday Thursday Friday Saturday "
+      "Sunday ";
+  const size_t At = Word.size() < 3 || !isUpper(Word.front())
+                        ? StringRef::npos
+                        : Names.find(Word);
+  return Word == "AM" || Word == "PM" ||
+         (At != StringRef::npos &&
+          (Word.size() == 3 || Names[At + Word.size()] == ' '));
+}
+
+/// Returns the field at the start of \p Text, whose text is empty if there is
+/// none.
+static FieldTy readField(StringRef Text, bool MayHaveSign) {
+  StringRef Rest = Text;
+  auto Take = [&](size_t More) {
+    return FieldTy{Text.drop_back(Rest.size() - More), "", "", NAN};
+  };
+  if (Text.starts_with("***"))
+    return Take(Text.take_while([](char C) { return C == '*'; }).size());
+  if (const StringRef Word = Text.take_while(isAlpha); isPartOfDate(Word))
+    return Take(Word.size());
+  if (MayHaveSign && !Rest.consume_front("-"))
+    Rest.consume_front("+");
+  if (const StringRef Word = Rest.take_while(isAlpha); isWordForNumber(Word))
+    return Take(Word.size());
+  if (Rest.consume_front("0x"))
+    return Take(Rest.take_while(isHexDigit).size());
+  if (!startsWithDigit(Rest) && !(MayHaveSign && Rest.starts_with(".") &&
+                                  startsWithDigit(Rest.substr(1))))
+    return {"", "", "", NAN};
+  const size_t NumDigits = skipDigits(Rest);
+  if (NumDigits <= 2 && Rest.size() >= 6 && Rest[0] == ':' && Rest[3] == ':' &&
+      isDigit(Rest[1]) && isDigit(Rest[2]) && isDigit(Rest[4]))
+    return Take(Rest.take_while([](char C) {
+                      return isDigit(C) || C == ':' || C == '.';
+                    })
+                    .size());
+
+  const bool HasPoint = Rest.consume_front(".");
+  const size_t NumDecimals = skipDigits(Rest);
+  SmallString<32> Number = Take(0).Text;
+  int Exponent = 0;
+  // Fortran writes D for E, and no letter before an exponent of three digits.
+  const bool HasLetter = !Rest.empty() && StringRef("eEdD").contains(Rest[0]);
+  StringRef Tail = Rest.substr(HasLetter);
+  const bool IsNegative = Tail.consume_front("-"),
+             HasSign = IsNegative || Tail.consume_front("+");
+  const StringRef Digits = Tail.take_while(isDigit);
+  const bool HasExponent =
+      HasLetter ? !Digits.empty() && Digits.size() <= 3
+                : HasSign && NumDecimals && Digits.size() == 3 &&
+                      Digits < "324" && !Tail.substr(3).starts_with(".");
+  if (HasExponent) {
+    Digits.getAsInteger(10, Exponent);
+    Exponent = IsNegative ? -Exponent : Exponent;
+    Number += "e" + std::to_string(Exponent);
+    Rest = Tail.substr(Digits.size());
+  }
+  FieldTy Field = Take(0);
+  Field.Value = strtod(Number.c_str(), nullptr);
+  Field.Unit = std::pow(10.0, Exponent - static_cast<double>(NumDecimals));
+  Field.IsWhole = !NumDecimals && !HasExponent && !HasPoint;
+  return Field;
+}
+
+ParsedLineTy::ParsedLineTy(StringRef Line) {
+  for (size_t At = 0, LastEnd = 0; At < Line.size();) {
+    const StringRef Rest = Line.substr(At);
+    if (isSpace(Rest.front())) {
+      ++At;
+      continue;
+    }
+    // Fortran leaves no space between two numbers that fill their columns.
+    FieldTy Field = readField(
+        Rest, !At || !isAlnum(Line[At - 1]) ||
+                  (At == LastEnd && Fields.back().Text.contains('.')));
+    if (Field.Text.empty()) {
+      const StringRef Word =
+          isAlpha(Rest.front()) ? Rest.take_while(isAlpha) : Rest.take_front();
+      // A program may say where it runs.
+      Shape += isOneOf(Word, {"host", "cpu", "gpu", "device"}) ? "\2" : Word;
+      At += Word.size();
+      continue;
+    }
+    Field.Before = Line.slice(LastEnd, At);
+    At = LastEnd = At + Field.Text.size();
+    Field.After = Line.substr(At);
+    if (!Fields.empty())
+      Fields.back().After = Field.Before;
+    Fields.push_back(Field);
+    Shape += '\1';
+  }
+}
+
+} // namespace ompsync
