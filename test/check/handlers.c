@@ -17,6 +17,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -46,7 +47,7 @@ int pthread_mutex_lock(pthread_mutex_t *Mutex) {
 /// Nothing but the check reads memory by this system call.
 long syscall(long Number, ...) {
   static long (*Original)(long, ...);
-  if (WillFault && Number == SYS_process_vm_readv)
+  if (Number == SYS_process_vm_readv && atomic_exchange(&WillFault, 0))
     *(volatile int *)8 = 0; // NOLINT(performance-no-int-to-ptr)
   if (!Original)
     Original = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");

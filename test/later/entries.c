@@ -1,7 +1,9 @@
 // CUDA and HIP put their variables in the same table, and those are not ours.
-// RUN: %cc -I%{inputs} %s -o app
+// LLVM 22 itself crashes unless they come after OpenMP's.
+// RUN: clang -fPIC -c -DTHEIRS %s -o theirs.o
+// RUN: %cc -I%{inputs} %s theirs.o -o app
 // RUN: check-cases %s ./app
-#include "cases.h"
+#ifdef THEIRS
 #include <stdint.h>
 
 enum { Count = 100, KindOfCUDA = 2 };
@@ -29,9 +31,12 @@ static void fillEntries(void) {
 }
 __attribute__((used, section(".preinit_array"))) static void (*Fill)(void) =
     fillEntries;
+#else
+#include "cases.h"
 
 CASE(moreThanAreFollowed) { // clean
   int Value = 0;
 #pragma omp target map(Value)
   Value = 1;
 }
+#endif
