@@ -31,6 +31,7 @@ add_suite(omp-sync lit.cfg.py)
 add_suite(own-22 lit.cfg.py llvm=22)
 set(everyday_suites ${suites})
 
+add_suite(build-and-pack lit.cfg.py packaging=1)
 add_suite(own-19 lit.cfg.py llvm=19)
 add_suite(own-22-libomp-latest lit.cfg.py llvm=22 libomp=latest)
 # And on a device that the host cannot read.

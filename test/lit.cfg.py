@@ -18,7 +18,8 @@ from shell_format import StrictFormat
 config.name = config.suite
 config.suffixes = [".c", ".cpp", ".test"]
 config.excludes = [
-    "Inputs", "aarch64", "cuda-double", "random", "slurm", "unit", "upstream",
+    "Inputs", "aarch64", "cuda-double", "packaging", "random", "slurm", "unit",
+    "upstream",
 ]
 config.test_source_root = f"{config.project}/test"
 config.test_exec_root = f"{config.build}/test/output/{config.suite}"
@@ -86,8 +87,8 @@ if release := config.settings.get("llvm"):
                 root = config.environment["QEMU_LD_PREFIX"]
                 folder = f"{later.flang.parents[1]}/lib/clang/{release}"
                 kernels.append(f"-resource-dir '{root}{folder}'")
-            flang = ["compile-once", str(later.flang), "-g", "-O1", *flags[:-2], *kernels]
-            config.substitutions.append(("%fc", " ".join(flang)))
+            flang = [str(later.flang), "-g", "-O1", *flags[:-2], *kernels]
+            config.substitutions.append(("%fc", " ".join(["compile-once", *flang])))
     else:
         config.unsupported = True
     if is_later_required and not (later and later.flang.exists()):
@@ -115,6 +116,10 @@ if is_emulated:
     )
 elif " sve " not in Path("/proc/cpuinfo").read_text():
     config.environment["EXCEPT"] = "gatherAtOneLateStep"
+
+if config.settings.get("packaging"):
+    config.excludes.remove("packaging")
+    config.test_format.only = "packaging/"
 
 if config.settings.get("cluster"):
     config.test_source_root += "/slurm"
