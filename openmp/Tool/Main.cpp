@@ -25,6 +25,7 @@ struct CommandTy {
 static const CommandTy Commands[] = {
     {CheckCommand, checkMain, "[options] [--] command...",
      "  omp-sync check -- ./app input.dat\n"
+     "  omp-sync check --fix fix.diff -- ./app; patch -p1 < fix.diff\n"
      "  omp-sync check --json findings.json -- mpirun -n 4 ./app\n\n"
      "exit status: the command's unless that is 0; else 1 on a certain "
      "finding,\n"
@@ -48,18 +49,23 @@ static const CommandTy Commands[] = {
      "  omp-sync trace ops.*.jsonl -o trace.json    # open it in Perfetto\n"}};
 
 static void printOverview(raw_ostream &OS) {
-  OS << "Finds asynchronous bugs in OpenMP offload programs built with LLVM 19 "
-        "or later.\n\n"
+  OS << "Finds why an OpenMP program is right on the CPU and wrong on the GPU, "
+        "and\n"
+        "writes a patch. It needs LLVM 19 or later, -g, and no recompile.\n\n"
         "usage: omp-sync COMMAND [options] ...\n\n";
   for (const CommandTy &Command : Commands)
     (OS << "  " << Command.Options.getName())
             .indent(9 - Command.Options.getName().size())
         << Command.Options.getDescription() << '\n';
   OS << "\nexamples:\n"
-        "  omp-sync check -- ./app     # name both sides of a race, in one "
+        "  omp-sync check -- ./app                    # name the fault, in one "
         "run\n"
-        "  omp-sync run -- ./app       # a crash or a hang names its line\n"
-        "  omp-sync bisect -- ./app    # prove which line makes it fail\n\n"
+        "  omp-sync check --fix fix.diff -- ./app     # and write a patch for "
+        "it\n"
+        "  omp-sync bisect --reference host -- ./app  # prove that it is the "
+        "cause\n"
+        "  omp-sync run -- ./app                      # a crash or hang names "
+        "its line\n\n"
         "`omp-sync COMMAND --help` lists a command's options; --version the "
         "release.\n";
 }

@@ -76,7 +76,7 @@ static Error checkUsage(const WordsTy &Command) {
         return Err;
   if (!JSONPath.empty() && JSONPath == VerdictSARIFPath)
     return createStringError("--json and --sarif need a file each");
-  return Error::success();
+  return choosePatchOutput({JSONPath, VerdictSARIFPath});
 }
 
 /// What must be the same for the outcomes on record to hold.
@@ -248,6 +248,8 @@ Expected<int> bisectMain(const WordsTy &Command) {
   if (!Result)
     return Result.takeError();
 
+  FixerTy Fixer(Journal.getSites(), Journal.getFindings(), Command);
+  Result->Answers = findAnswers(Result->Finding, Result->Cures, Journal, Fixer);
   printVerdict(*Result, Journal);
   outs().flush();
   // A reader that has gone, such as head, is no reason to lose the JSON file.
@@ -259,6 +261,8 @@ Expected<int> bisectMain(const WordsTy &Command) {
     if (Error Err =
             writeFile(VerdictSARIFPath, formatVerdictAsSARIF(*Result, Journal)))
       return std::move(Err);
+  if (Error Err = Fixer.writePatch())
+    return std::move(Err);
   return static_cast<int>(Result->Finding.Verdict);
 }
 

@@ -18,7 +18,7 @@ namespace ompsync {
 
 struct CureResultTy : CureFindingTy {
   /// This has the host's statement for each cure, where one was seen.
-  std::vector<std::optional<rt::FrameTy>> HostLines;
+  std::vector<std::optional<rt::SideTy>> HostLines;
   /// Each says where a cure could not be applied.
   WordsTy LeftOut;
   /// This runs the program with the cures.

@@ -28,42 +28,6 @@ static std::string nameData(const rt::CureRecordTy &Cure) {
   return Name.empty() ? "the data" : rt::printable(Name);
 }
 
-static bool isMappedAtSite(const rt::CureRecordTy &Cure) {
-  return Cure.Mapped.Line == Cure.Site.Line &&
-         Cure.Mapped.File == Cure.Site.File;
-}
-
-static std::string advise(const rt::CureRecordTy &Cure,
-                          const std::optional<rt::FrameTy> &Host) {
-  const std::string Data = nameData(Cure), Site = Cure.Site.describe();
-  const bool IsUpload = Cure.Kind == CureKindTy::Upload;
-  if (Cure.isCopy() && Cure.IsLeftOver)
-    return formatv(
-        "release the mapping of {0} before its memory is freed, with "
-        "target exit data; {1} finds it still there, and copies nothing",
-        Cure.Mapped.describe(), Site);
-  if (Cure.isCopy() && isMappedAtSite(Cure))
-    return formatv("map {0} as tofrom at {1}", Data, Site);
-  if (IsUpload)
-    return formatv("add target update to({0}) before {1}", Data, Site);
-  if (Cure.isCopy())
-    return formatv("add target update from({0}) after {1}{2}", Data, Site,
-                   Host ? " and before " + Host->describe() : "");
-  if (Cure.Kind == CureKindTy::Zero)
-    return formatv(
-        "set {0} on the device before it is read, or upload it at {1}", Data,
-        Site);
-  if (Cure.Kind == CureKindTy::Serial)
-    return formatv(
-        "at {0}, look for a variable that should be private, a missing "
-        "reduction or atomic, or an iteration that needs another's result",
-        Site);
-  return formatv(
-      "at {0}, look for code that differs on the device, a host pointer, "
-      "an access out of bounds, or a fault of the compiler",
-      Site);
-}
-
 static std::string describeCure(const rt::CureRecordTy &Cure) {
   switch (Cure.Kind) {
   case CureKindTy::Zero:
@@ -98,7 +62,7 @@ static std::string describeFault(const rt::CureRecordTy &Cure) {
 }
 
 static void printCure(const rt::CureRecordTy &Cure,
-                      const std::optional<rt::FrameTy> &Host,
+                      const std::optional<rt::SideTy> &Host, const FixTy &Fix,
                       const JournalTy &Journal) {
   // A cure of a whole kernel hides its fault, which the check may have named.
   const rt::FindingRecordTy *Cause =
@@ -107,10 +71,7 @@ static void printCure(const rt::CureRecordTy &Cure,
   printAnswer(Site, findSources(Site).front(),
               Cause ? rt::printable(Cause->Summary, SIZE_MAX)
                     : describeFault(Cure));
-  outs() << "  to fix it  "
-         << (Cause ? rt::printable(Cause->Advice, SIZE_MAX)
-                   : advise(Cure, Host))
-         << '\n';
+  printFix(Fix);
   const bool IsUpload = Cure.Kind == CureKindTy::Upload;
   if (Cure.isCopy() && Cure.Mapped.Line)
     outs() << "  mapped at  " << Cure.Mapped.describe() << '\n';
@@ -134,13 +95,15 @@ static void printAttempts(const CureResultTy &Result) {
     outs() << "  but " << rt::Printable{Text, SIZE_MAX} << '\n';
 }
 
-void printCures(const CureResultTy &Result, const JournalTy &Journal) {
+void printCures(const CureResultTy &Result, ArrayRef<FixTy> Fixes,
+                const JournalTy &Journal) {
   switch (Result.Ending) {
   case CureFindingTy::NotSearched:
     return;
   case CureFindingTy::Found:
-    for (const auto &[Cure, Host] : zip(Result.Cures, Result.HostLines))
-      printCure(Cure, Host, Journal);
+    for (const auto &[Cure, Host, Fix] :
+         zip(Result.Cures, Result.HostLines, Fixes))
+      printCure(Cure, Host, Fix, Journal);
     for (const rt::CureRecordTy &Cure : Result.Cures) {
       const rt::SiteRecordTy Site = findSite(Cure.Site, Journal);
       outs() << getPlace(Site, findSources(Site).front()) << ' '
@@ -188,12 +151,14 @@ void printCures(const CureResultTy &Result, const JournalTy &Journal) {
   outs() << '\n';
 }
 
-void addCures(json::Object &Verdict, const CureResultTy &Result) {
+void addCures(json::Object &Verdict, const CureResultTy &Result,
+              ArrayRef<FixTy> Fixes) {
   json::Array List;
-  for (const auto &[Cure, Host] : zip(Result.Cures, Result.HostLines)) {
+  for (const auto &[Cure, Host, Fix] :
+       zip(Result.Cures, Result.HostLines, Fixes)) {
     json::Object Entry{{"kind", getName(Cure.Kind)},
                        {"site", Cure.Site.toJSON()},
-                       {"advice", rt::toUTF8(advise(Cure, Host))},
+                       {"advice", rt::toUTF8(Fix.Advice)},
                        {"command", rt::toUTF8(Result.Command)}};
     if (Cure.Kind <= CureKindTy::Download)
       Entry["variable"] = rt::toUTF8(Cure.Variable);
@@ -210,14 +175,18 @@ void addCures(json::Object &Verdict, const CureResultTy &Result) {
   Verdict["cure_search"] = Endings[Result.Ending];
 }
 
-void addCures(SARIFTy &Results, const CureResultTy &Result) {
-  for (const auto &[Cure, Host] : zip(Result.Cures, Result.HostLines))
+void addCures(SARIFTy &Results, const CureResultTy &Result,
+              ArrayRef<FixTy> Fixes) {
+  for (const auto &[Cure, Host, Fix] :
+       zip(Result.Cures, Result.HostLines, Fixes)) {
     Results.add(getName(Cure.Kind), "error",
                 "The failure goes away by " + describeCure(Cure) +
-                    ". To fix it, " + advise(Cure, Host) + ".",
+                    ". To fix it, " + Fix.Advice + ".",
                 Cure.Site,
-                {{Host.value_or(rt::FrameTy()), "the host's statement"},
+                {{Host.value_or(rt::SideTy()), "the host's statement"},
                  {Cure.Mapped, "where it was mapped"}});
+    Results.addFix(Fix.Advice, Fix.Edits);
+  }
 }
 
 } // namespace ompsync

@@ -11,16 +11,20 @@
 #ifndef OMPSYNC_BISECT_CUREVERDICT_H
 #define OMPSYNC_BISECT_CUREVERDICT_H
 
-#include "Tool/Bisect/CureTrials.h"
+#include "Tool/Bisect/Answers.h"
 #include "Tool/Common/SARIF.h"
 
 namespace ompsync {
 
-void printCures(const CureResultTy &Result, const JournalTy &Journal);
+/// Each cure has one of \p Fixes.
+void printCures(const CureResultTy &Result, ArrayRef<FixTy> Fixes,
+                const JournalTy &Journal);
 /// Adds the keys of the cures to a verdict.
-void addCures(json::Object &Verdict, const CureResultTy &Result);
+void addCures(json::Object &Verdict, const CureResultTy &Result,
+              ArrayRef<FixTy> Fixes);
 
-void addCures(SARIFTy &Results, const CureResultTy &Result);
+void addCures(SARIFTy &Results, const CureResultTy &Result,
+              ArrayRef<FixTy> Fixes);
 
 } // namespace ompsync
 

@@ -107,8 +107,10 @@ static RunRecordTy readRun(const json::Object &Entry, unsigned Number) {
     Run.CuresLeftOut.emplace_back(Text.getAsString().value_or(""));
   for (const json::Value &Line : rt::getList(Entry, "host"))
     if (const json::Object *Object = Line.getAsObject())
-      Run.HostLines[rt::getCount(*Object, "probe")] =
-          rt::FrameTy::fromJSON(Object);
+      Run.HostLines[rt::getCount(*Object, "probe")] = {
+          rt::FrameTy::fromJSON(Object),
+          rt::readFrames(Object->getArray("stack")),
+          {}};
   return Run;
 }
 
@@ -234,6 +236,7 @@ Error JournalTy::record(RunRecordTy &Run) {
   for (const auto &[Probe, Line] : Run.HostLines) {
     json::Object Object = Line.toJSON();
     Object["probe"] = Probe;
+    Object["stack"] = rt::writeFrames(Line.Stack);
     Add("host", std::move(Object));
   }
   return append(std::move(Entry));

@@ -35,7 +35,7 @@ struct RunRecordTy {
   std::vector<rt::CureRecordTy> Cures = {};
   std::vector<std::string> CuresLeftOut = {};
   /// These are for a run with probes, by the number of each.
-  std::map<uint64_t, rt::FrameTy> HostLines = {};
+  std::map<uint64_t, rt::SideTy> HostLines = {};
 };
 
 /// Changes when the file does. It is empty if there is none.

@@ -190,7 +190,7 @@ static void takeCures(const TrialTy &Trial, rt::CensusTy &Census,
     for (const uint64_t Occurrence : Finding.Occurrences)
       if (Occurrence >= rt::FirstProbeOccurrence && Finding.Second.Line)
         Run.HostLines.emplace(Occurrence - rt::FirstProbeOccurrence,
-                              Finding.Second.getLead());
+                              Finding.Second);
 }
 
 /// This is the part of a run during which its changes to files are in place.

@@ -100,20 +100,9 @@ static void printSite(unsigned Number, const ResultTy &Result,
     return;
   constexpr size_t MaxShown = 3;
   const auto Races = findConflicts(Site, Journal);
+  printFix(Result.Answers.OfSites.at(Number));
   for (const rt::FindingRecordTy *Race : ArrayRef(Races).take_front(MaxShown))
-    outs() << "  to fix it  " << rt::Printable{Race->Advice, SIZE_MAX}
-           << "\n  seen as    " << rt::Printable{Race->Summary, SIZE_MAX}
-           << '\n';
-  if (Races.empty())
-    outs()
-        << "  to fix it  "
-        << (Site.IsCall
-                ? "add a taskwait before what this call copies is used or "
-                  "changed, or order the two with a depend object, or call the "
-                  "blocking routine\n"
-                : "add a taskwait before its data is used or goes out of "
-                  "scope, "
-                  "or order it with depend clauses, or drop nowait\n");
+    outs() << "  seen as    " << rt::Printable{Race->Summary, SIZE_MAX} << '\n';
 }
 
 static void printFound(const ResultTy &Result, const JournalTy &Journal) {
@@ -162,18 +151,21 @@ static void printLines(StringRef Text) {
 }
 
 /// Leaves out the races of the sites in \p Shown.
-static void printFindings(const JournalTy &Journal,
+static void printFindings(const ResultTy &Result, const JournalTy &Journal,
                           const SiteSetTy &Shown = {}) {
-  for (const rt::FindingRecordTy &Finding : groupByCause(Journal.getFindings()))
-    if (!Finding.LeadScore && none_of(Shown, [&](unsigned Number) {
+  for (const auto &Answer : Result.Answers.Findings)
+    if (const rt::FindingRecordTy &Finding = Answer.first;
+        !Finding.LeadScore && none_of(Shown, [&](unsigned Number) {
           return Finding.Kind == "race" &&
                  Finding.Selector == Journal.getSites()[Number].Selector;
-        }))
+        })) {
       printLines(Finding.Text);
+      outs() << Answer.second.formatLines();
+    }
 }
 
 /// Where nothing has been proved, what the check has found is the answer.
-static void printUnproved(const JournalTy &Journal) {
+static void printUnproved(const ResultTy &Result, const JournalTy &Journal) {
   const auto Findings = Journal.getFindings();
   if (Findings.empty() || Findings.front().LeadScore)
     return;
@@ -181,7 +173,7 @@ static void printUnproved(const JournalTy &Journal) {
       findSite(Findings.front().First.getLead(), Journal);
   printAnswer(Site, findSources(Site).front(),
               rt::printable(Findings.front().Summary, SIZE_MAX));
-  printFindings(Journal);
+  printFindings(Result, Journal);
 }
 
 static void printNotReproduced(const ResultTy &Result,
@@ -226,11 +218,11 @@ static void printFailsSynchronized(const ResultTy &Result,
                                    const JournalTy &Journal) {
   const bool IsCured = !Result.Cures.Cures.empty();
   if (IsCured)
-    printCures(Result.Cures, Journal);
+    printCures(Result.Cures, Result.Answers.OfCures, Journal);
   else
-    printUnproved(Journal);
+    printUnproved(Result, Journal);
   if (Result.Cures.Ending == CureFindingTy::OnlyRounding)
-    printCures(Result.Cures, Journal);
+    printCures(Result.Cures, Result.Answers.OfCures, Journal);
   outs() << "It fails with everything synchronized (" << Result.Failure
          << "),\nso a missing wait "
          << (hasRace(Journal)
@@ -248,13 +240,13 @@ static void printFailsSynchronized(const ResultTy &Result,
     outs() << "If it only needs more time, set --timeout.\n";
   printLines(readFile(Journal.getPath("failing.report"))->getBuffer());
   if (IsCured)
-    return printFindings(Journal);
+    return printFindings(Result, Journal);
   if (Result.Cures.Ending == CureFindingTy::OnlyRounding)
     return;
   for (const rt::FindingRecordTy &Finding : groupByCause(Journal.getFindings()))
     if (Finding.LeadScore)
       printLines(Finding.Text);
-  printCures(Result.Cures, Journal);
+  printCures(Result.Cures, Result.Answers.OfCures, Journal);
 }
 
 static void printNarrowed(const ResultTy &Result, const JournalTy &Journal) {
@@ -299,17 +291,17 @@ void printVerdict(const ResultTy &Result, const JournalTy &Journal) {
   switch (Verdict) {
   case VerdictTy::Found:
     printFound(Result, Journal);
-    printFindings(Journal, Result.Finding.Sites);
+    printFindings(Result, Journal, Result.Finding.Sites);
     break;
   case VerdictTy::NotReproduced:
-    printUnproved(Journal);
+    printUnproved(Result, Journal);
     printNotReproduced(Result, Journal);
     break;
   case VerdictTy::FailsSynchronized:
     printFailsSynchronized(Result, Journal);
     break;
   case VerdictTy::Inconclusive:
-    printUnproved(Journal);
+    printUnproved(Result, Journal);
     printNarrowed(Result, Journal);
     break;
   }

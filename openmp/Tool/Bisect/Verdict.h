@@ -11,7 +11,7 @@
 #ifndef OMPSYNC_TOOL_BISECT_VERDICT_H
 #define OMPSYNC_TOOL_BISECT_VERDICT_H
 
-#include "Tool/Bisect/CureTrials.h"
+#include "Tool/Bisect/Answers.h"
 
 #include <map>
 
@@ -31,6 +31,7 @@ struct ResultTy {
   CureResultTy Cures = {};
   /// These lines say what is compared with the reference, if there is one.
   std::string Comparison = {};
+  AnswersTy Answers = {};
 };
 
 StringRef getName(VerdictTy Verdict);

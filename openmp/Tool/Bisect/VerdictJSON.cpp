@@ -13,7 +13,6 @@
 #include "Tool/Bisect/CureVerdict.h"
 #include "Tool/Bisect/Verdict.h"
 #include "Tool/Common/SARIF.h"
-#include "Tool/Launch/Findings.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -66,9 +65,9 @@ std::string formatVerdict(const ResultTy &Result, const JournalTy &Journal) {
       {"work_dir", rt::toJSONText(Journal.getFolder())}};
   if (!Result.Comparison.empty())
     Object["comparison"] = Result.Comparison;
-  addCures(Object, Result.Cures);
+  addCures(Object, Result.Cures, Result.Answers.OfCures);
   json::Array Findings;
-  for (const rt::FindingRecordTy &Found : groupByCause(Journal.getFindings()))
+  for (const auto &[Found, Fix] : Result.Answers.Findings)
     if (!Found.LeadScore || Finding.Verdict == VerdictTy::FailsSynchronized)
       Findings.push_back(Found.toJSON());
   Object["findings"] = std::move(Findings);
@@ -87,11 +86,16 @@ std::string formatVerdictAsSARIF(const ResultTy &Result,
       Results.add(
           "missing-wait", "error", "Waiting here makes the failure go away.",
           {findSources(Site).front(), Site.Function, Site.Line, Site.Column});
+      if (const auto Fix = Result.Answers.OfSites.find(Number);
+          Fix != Result.Answers.OfSites.end())
+        Results.addFix(Fix->second.Advice, Fix->second.Edits);
     }
-  addCures(Results, Result.Cures);
-  for (const rt::FindingRecordTy &Found : groupByCause(Journal.getFindings()))
-    if (!Found.LeadScore)
+  addCures(Results, Result.Cures, Result.Answers.OfCures);
+  for (const auto &[Found, Fix] : Result.Answers.Findings)
+    if (!Found.LeadScore) {
       Results.add(Found);
+      Results.addFix(Fix.Advice, Fix.Edits);
+    }
   return Results.format(Result.Finding.Verdict != VerdictTy::Inconclusive &&
                         Result.Cures.Ending != CureFindingTy::OutOfRuns);
 }

@@ -215,9 +215,11 @@ static FixTy showFinding(rt::FindingRecordTy &Finding, FixerTy &Fixer) {
     rt::writeAll(STDERR_FILENO, Finding.Text);
   printOthers(Finding);
   if (!Fix.Edits.empty() || IsNew || (wantsPatch() && !Fix.WhyNone.empty()))
-    printNote(formatv("to fix the {0} at {1}, {2}\n{3}", Finding.Kind,
-                      Finding.First.getLead().describe(), Fix.Advice,
-                      StringRef(Fix.formatLines()).rtrim('\n')));
+    printNote(
+        formatv("to fix the {0} at {1}, {2}\n{3}",
+                StringRef(Finding.Kind).ends_with("race") ? "race" : "finding",
+                Finding.First.getLead().describe(), Fix.Advice,
+                StringRef(Fix.formatLines()).rtrim('\n')));
   return Fix;
 }
 

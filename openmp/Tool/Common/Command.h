@@ -33,9 +33,9 @@ constexpr int UsageExit = 2;
 inline cl::SubCommand
     RunCommand("run",
                "Run a command with each operation finished before it goes on");
-inline cl::SubCommand
-    CheckCommand("check",
-                 "Run a command once, and name its races and overruns");
+inline cl::SubCommand CheckCommand(
+    "check",
+    "Run a command once, and name its races, missing copies and overruns");
 inline cl::SubCommand
     BisectCommand("bisect",
                   "Rerun a failing command to prove which line is at fault");

@@ -15,7 +15,8 @@
 
 namespace ompsync::fix {
 
-const NodeTy &withAlternatives(const NodeTy &Node) {
+/// Returns \p Node with the directives that an #if offers in its place.
+static const NodeTy &withAlternatives(const NodeTy &Node) {
   const ConditionalTy *Own = Node.Source.findConditional(Node.Begin);
   const NodeTy &Parent = *Node.Parent;
   return Own && Parent.Kind == NodeTy::Directive &&
@@ -120,8 +121,9 @@ static Expected<size_t> findPlace(const NodeTy &Node, const NodeTy &Seen,
   return Offset;
 }
 
-Error ChangesTy::add(const NodeTy &Node, const NodeTy &Seen,
+Error ChangesTy::add(const NodeTy &Beside, const NodeTy &Seen,
                      StringRef Directive, RankTy Rank) {
+  const NodeTy &Node = withAlternatives(Beside);
   const SourceTy &Source = Node.Source;
   const NodeTy &Parent = *Node.Parent;
   if (Parent.Kind == NodeTy::Scope || Parent.Kind == NodeTy::Function ||
@@ -132,7 +134,7 @@ Error ChangesTy::add(const NodeTy &Node, const NodeTy &Seen,
   const bool NeedsBraces = Parent.Kind != NodeTy::Block;
   const ArrayRef<NodeTy *> Earlier = Node.getEarlier();
   for (const bool IsAfter : {false, true}) {
-    const bool IsHere = IsAfter == (Rank == RankTy::After);
+    const bool IsHere = IsAfter == (Rank <= RankTy::After);
     if (!IsHere && !NeedsBraces)
       continue;
     Expected<size_t> Offset = findPlace(Node, Seen, IsAfter);
@@ -151,16 +153,6 @@ Error ChangesTy::add(const NodeTy &Node, const NodeTy &Seen,
       Splices.insert({&Source, *Offset, RankTy::OpenBrace, Indent + ";"});
   }
   return Error::success();
-}
-
-Error ChangesTy::addBefore(const NodeTy &Node, const NodeTy &Seen,
-                           StringRef Directive, RankTy Rank) {
-  return add(withAlternatives(Node), Seen, Directive, Rank);
-}
-
-Error ChangesTy::addAfter(const NodeTy &Node, const NodeTy &Seen,
-                          StringRef Directive) {
-  return add(withAlternatives(Node), Seen, Directive, RankTy::After);
 }
 
 Error ChangesTy::makeAtomic(const NodeTy &Statement) {

@@ -22,21 +22,23 @@ namespace ompsync::fix {
 /// What is added at one place comes in this order.
 enum class RankTy : uint8_t {
   InLine,
+  WaitAfter,
   After,
   CloseBrace,
   OpenBrace,
-  Wait,
+  WaitBefore,
   Before,
   Atomic
 };
 
 class ChangesTy {
 public:
-  /// Each adds a directive that stands alone, such as "taskwait". \p Seen is a
-  /// statement that ran: the new one is under no #if that this is not under.
-  Error addBefore(const NodeTy &Node, const NodeTy &Seen, StringRef Directive,
-                  RankTy Rank = RankTy::Before);
-  Error addAfter(const NodeTy &Node, const NodeTy &Seen, StringRef Directive);
+  /// Adds a directive that stands alone, such as "taskwait", beside \p Node.
+  /// \p Seen is a statement that ran: the new one is under no #if that this is
+  /// not under.
+  Error add(const NodeTy &Node, const NodeTy &Seen, StringRef Directive,
+            RankTy Rank);
+
   Error makeAtomic(const NodeTy &Statement);
 
   void addClause(const NodeTy &Directive, StringRef Clause);
@@ -71,8 +73,6 @@ private:
     std::map<size_t, std::string> Openings;
   };
 
-  Error add(const NodeTy &Node, const NodeTy &Seen, StringRef Directive,
-            RankTy Rank);
   static Error splice(const MovesTy &Moves, std::set<SpliceTy> &Splices);
   static Expected<EditTy> renderLine(ArrayRef<SpliceTy> Splices);
 
@@ -80,9 +80,6 @@ private:
   /// By where the clause's name is.
   std::map<const char *, MovesTy> Moves;
 };
-
-/// Returns \p Node with the directives that #if offers in its place.
-const NodeTy &withAlternatives(const NodeTy &Node);
 
 } // namespace ompsync::fix
 

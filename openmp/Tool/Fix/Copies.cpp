@@ -31,6 +31,7 @@ private:
   using StackTy = std::vector<const NodeTy *>;
 
   std::string adviseInGeneral() const;
+  StackTy findSites(function_ref<bool(const NodeTy &)> Fits) const;
   std::vector<ItemTy> findRunItems(function_ref<bool(const NodeTy &)> Fits,
                                    StringRef Clauses) const;
   Error findMapping();
@@ -40,6 +41,7 @@ private:
   std::optional<SpellingTy> spell(const StackTy &Stack, size_t Frame) const;
   Expected<std::string> makeUpdate(StringRef Direction, const SpellingTy &Data,
                                    const NodeTy &Place) const;
+  bool mayTasksBePending(const NodeTy &Node) const;
   Error addUpdate(StringRef Direction, const SpellingTy &Data,
                   const NodeTy &Node, const NodeTy &Seen, bool IsAfter);
   bool mayDeviceBeNewer(StackTy Stack, const SpellingTy &Data) const;
@@ -61,7 +63,7 @@ private:
   StackTy Kernel, Host;
   /// A global has none, and nor has an object that is mapped in parts.
   std::optional<ItemTy> Mapping;
-  bool IsGlobal = false;
+  bool IsGlobal = false, HasWaited = false;
   std::optional<HostCodeTy> Code;
 };
 } // namespace
@@ -82,14 +84,20 @@ std::string CopyPlannerTy::adviseInGeneral() const {
                  Data, AtKernel, Copy.Host ? AtHost : "the host");
 }
 
+CopyPlannerTy::StackTy
+CopyPlannerTy::findSites(function_ref<bool(const NodeTy &)> Fits) const {
+  StackTy Sites = Program.getSites();
+  erase_if(Sites, [&](const NodeTy *Site) { return !Fits(*Site); });
+  return Sites;
+}
+
 /// Returns the items that name the data in the directives that ran.
 std::vector<ItemTy>
 CopyPlannerTy::findRunItems(function_ref<bool(const NodeTy &)> Fits,
                             StringRef Clauses) const {
   std::vector<ItemTy> Items;
-  for (const NodeTy *Site : Program.getSites())
-    if (Fits(*Site))
-      append_range(Items, findItems(*Site, Clauses, Site->Source.fold(Key)));
+  for (const NodeTy *Site : findSites(Fits))
+    append_range(Items, findItems(*Site, Clauses, Site->Source.fold(Key)));
   return Items;
 }
 
@@ -188,6 +196,19 @@ Expected<std::string> CopyPlannerTy::makeUpdate(StringRef Direction,
   return Text;
 }
 
+/// Returns whether an update beside \p Node could overtake a nowait.
+bool CopyPlannerTy::mayTasksBePending(const NodeTy &Node) const {
+  const ReachTy Nowaits = Program.findReach(findSites(
+      [](const NodeTy &Site) { return is_contained(Site.Tokens, "nowait"); }));
+  auto IsWait = [](const NodeTy &Other) {
+    return Other.has("taskwait") && Other.Tokens.size() == 1;
+  };
+  const NodeTy *Last = HostCodeTy::findEarlier(&Node, [&](const NodeTy &Other) {
+    return IsWait(Other) || Nowaits.isIn(Other);
+  });
+  return !Nowaits.Nodes.empty() && !(Last && IsWait(*Last));
+}
+
 Error CopyPlannerTy::addUpdate(StringRef Direction, const SpellingTy &Data,
                                const NodeTy &Node, const NodeTy &Seen,
                                bool IsAfter) {
@@ -198,14 +219,21 @@ Error CopyPlannerTy::addUpdate(StringRef Direction, const SpellingTy &Data,
   std::string Update;
   if (Error Err = makeUpdate(Direction, Data, Node).moveInto(Update))
     return Err;
-  const std::string Words =
-      formatv("{0} {1} {2}", rt::printable(Update),
-              IsAfter ? "after" : "before", Node.describe());
+  const bool MustWait =
+      !std::exchange(HasWaited, true) && mayTasksBePending(Node);
+  const std::string Words = formatv(
+      "{0}{1} {2} {3}", MustWait ? "taskwait and " : "", rt::printable(Update),
+      IsAfter ? "after" : "before", Node.describe());
   Plan.Advice = StringRef(Plan.Advice).starts_with("add ")
                     ? Plan.Advice + ", and " + Words
                     : "add " + Words;
-  return IsAfter ? Plan.Changes.addAfter(Node, Seen, Update)
-                 : Plan.Changes.addBefore(Node, Seen, Update);
+  if (MustWait)
+    if (Error Err =
+            Plan.Changes.add(Node, Seen, "taskwait",
+                             IsAfter ? RankTy::WaitAfter : RankTy::WaitBefore))
+      return Err;
+  return Plan.Changes.add(Node, Seen, Update,
+                          IsAfter ? RankTy::After : RankTy::Before);
 }
 
 /// Returns whether, before \p Stack, the device may have bytes that the host
@@ -233,28 +261,43 @@ bool CopyPlannerTy::mayDeviceBeNewer(StackTy Stack,
          Code->mayKernelsWrite(Data);
 }
 
+/// Returns whether a name in \p Node starts with \p Start, in any case.
+static bool calls(const NodeTy &Node, StringRef Start) {
+  return Node.findBelow([&](const NodeTy &Part) {
+    return any_of(Part.Tokens, [&](StringRef Token) {
+      return Token.starts_with_insensitive(Start);
+    });
+  });
+}
+
 Error CopyPlannerTy::uploadAfter(StretchTy Stretch, size_t Frame,
                                  const SpellingTy &Data) {
   const NodeTy &Seen = *Host[Frame];
-  // What a receive brings is there only after its wait.
-  bool IsReceiving = false, IsLeft = false;
-  Stretch.First->Parent->findBelow([&](const NodeTy &Node) {
-    if (Node.Begin < Stretch.First->Begin || Node.End > Stretch.Last->End)
-      return false;
-    IsLeft |= Node.Parent == Stretch.First->Parent && jumpsOut(Node);
-    for (const StringRef Token : Node.Tokens)
-      if (Token.starts_with_insensitive("mpi_"))
-        IsReceiving =
-            Token.equals_insensitive("mpi_irecv") ||
-            (IsReceiving && !Token.starts_with_insensitive("mpi_wait"));
-    return false;
-  });
-  if (IsReceiving || IsLeft || Code->usesDevice(Seen))
-    return createStringError("it is not clear where the host's writes at " +
-                             Seen.describe() + " end");
+  // What a receive brings is there only after its wait, which may come after
+  // other kernels. No download can be put while it is under way.
+  bool IsReceiving = false, IsUnderWay = false, IsLeft = false;
+  std::vector<const NodeTy *> Statements{Stretch.First};
+  append_range(Statements, Stretch.First->getLater());
+  for (const NodeTy *Node : Statements) {
+    if (Node->End > Stretch.Last->End) {
+      if (!IsReceiving)
+        break;
+      Stretch.Last = Node;
+      IsUnderWay = true;
+    }
+    IsLeft |= jumpsOut(*Node);
+    IsReceiving |= calls(*Node, "mpi_irecv");
+    if (calls(*Node, "mpi_wait"))
+      IsUnderWay |= !std::exchange(IsReceiving, false);
+  }
   StackTy Stack(Host.begin() + static_cast<ptrdiff_t>(Frame), Host.end());
   Stack.front() = Stretch.First;
-  if (mayDeviceBeNewer(Stack, Data)) {
+  const bool MustDownload = mayDeviceBeNewer(Stack, Data);
+  if (IsReceiving || IsLeft || (IsUnderWay && MustDownload) ||
+      Code->usesDevice(Seen))
+    return createStringError("it is not clear where the host's writes at " +
+                             Seen.describe() + " begin and end");
+  if (MustDownload) {
     if (Mapping && !Mapping->Clause.uploads() &&
         findRunItems([](auto &Site) { return Site.has("update"); }, "to")
             .empty())
@@ -419,36 +462,35 @@ Error CopyPlannerTy::planDownload() {
   // Which came last before the host's read: an exit, or a kernel?
   auto IsExit = [](const NodeTy &Site) { return Site.has("exit"); };
   const std::vector<ItemTy> Exits = findRunItems(IsExit, "map");
-  StackTy AllExits;
-  copy_if(Program.getSites(), std::back_inserter(AllExits),
-          [&](const NodeTy *Site) { return IsExit(*Site); });
+  const StackTy AllExits = findSites(IsExit);
   const ReachTy AnyExit = Program.findReach(AllExits);
   const ItemTy *Exit = nullptr;
   const NodeTy *OthersExit = nullptr;
-  HostCodeTy::findEarlier(Host, [&](const NodeTy &Node) {
-    if (any_of(Host, [&](auto *Frame) { return Node.contains(*Frame); }))
-      return Code->runsKernel(Node);
+  const NodeTy *Last = HostCodeTy::findEarlier(Host, [&](const NodeTy &Node) {
+    if (Node.Kind == NodeTy::Directive &&
+        any_of(Host, [&](auto *Frame) { return Node.contains(*Frame); }))
+      return false;
     for (const ItemTy &Item : Exits)
       if (AnyExit.isIn(Node) &&
           Program.findReach(&Item.getDirective()).isIn(Node))
         Exit = &Item;
-    if (IsExit(Node) && is_contained(AllExits, &Node))
+    if (is_contained(AllExits, &Node))
       OthersExit = &Node;
     return Exit || Code->runsKernel(Node);
   });
   if (Exit)
     return mendExit(*Exit);
-  if (!OthersExit || !Exits.empty())
-    return updateBesideHost();
-  const std::optional<SpellingTy> Data = spell({OthersExit}, 0);
-  if (!Data ||
-      any_of(AllExits,
-             [&](const NodeTy *Other) {
-               return Other->getFunction() != OthersExit->getFunction();
-             }) ||
-      OthersExit->Parent != Mapper.Parent ||
-      any_of(OthersExit->getLater(),
-             [&](auto *Node) { return Code->usesDevice(*Node); }))
+  if (!Last && !Exits.empty())
+    return createStringError("it is not clear whether it is still mapped at " +
+                             Host.front()->describe());
+  // An exit that ends the block's work on the device has left the data out.
+  const std::optional<SpellingTy> Data =
+      OthersExit && Exits.empty() && OthersExit->Parent == Mapper.Parent &&
+              none_of(OthersExit->getLater(),
+                      [&](auto *Node) { return Code->usesDevice(*Node); })
+          ? spell({OthersExit}, 0)
+          : std::nullopt;
+  if (!Data)
     return updateBesideHost();
   Plan.Changes.addClause(*OthersExit, "map(from: " + Data->Text + ")");
   Plan.Advice = formatv("add map(from: {0}) at {1}", rt::printable(Data->Text),

@@ -21,8 +21,7 @@ namespace ompsync {
 static cl::opt<std::string>
     PatchPath("fix", cl::sub(CheckCommand), cl::sub(BisectCommand),
               cl::value_desc("file"),
-              cl::desc("Write the sure fixes as a diff for `patch -p1`; the "
-                       "name is as for --json"));
+              cl::desc("Write the sure fixes as a diff for `patch -p1`"));
 
 bool wantsPatch() { return PatchPath.getNumOccurrences(); }
 

@@ -137,10 +137,15 @@ static bool escapes(const NodeTy &Node, size_t Index) {
   const TokensTy Tokens = Node.Tokens;
   if (Node.Source.IsFortran)
     return is_contained(Tokens, "=>") ||
-           isOneOf(getToken(getAction(Node), 0), "call equivalence common");
+           (isOneOf(getToken(getAction(Node), 0), "call equivalence common") &&
+            !getToken(getAction(Node), 1).starts_with("mpi_"));
+  if (any_of(Tokens, [](StringRef Token) { return Token.starts_with("MPI_"); }))
+    return false;
   if (getToken(Tokens, Index - 1) == "&")
     return true;
   return getToken(Tokens, Index + 1) != "[" &&
+         (findDeclarator(Node, Tokens[Index]) != Index ||
+          getToken(Tokens, Index + 1) == "=") &&
          none_of(Tokens, [](StringRef Token) {
            return Token.ends_with("alloc") ||
                   isOneOf(Token, "new free delete memset memcpy");

@@ -26,8 +26,10 @@ public:
     readStatements();
     for (StatementTy &Statement : Statements)
       normalize(Statement);
-    erase_if(Statements,
-             [](const StatementTy &Next) { return Next.Tokens.empty(); });
+    erase_if(Statements, [](const StatementTy &Next) {
+      return Next.Tokens.empty() ||
+             (Next.IsDirective && is_contained(Next.Tokens, "metadirective"));
+    });
     while (At < Statements.size())
       parseUnit(Source.Nodes.front());
   }

@@ -62,7 +62,8 @@ ArrayRef<NodeTy *> NodeTy::getLater() const {
 
 size_t countNameWords(TokensTy Directive) {
   size_t Count = !Directive.empty();
-  while (isOneOf(getToken(Directive, Count),
+  while (getToken(Directive, 0) != "atomic" &&
+         isOneOf(getToken(Directive, Count),
                  "target teams distribute parallel for do simd loop data enter "
                  "exit update masked master taskloop sections workshare "
                  "workdistribute"))

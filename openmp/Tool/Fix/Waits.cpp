@@ -138,11 +138,9 @@ Error planWait(ProgramTy &Program, const rt::SideTy &Nowait,
   for (const WaitTy &Wait : Waits) {
     if (any_of(Waits, [&](auto &Other) { return comesFirst(Other, Wait); }))
       continue;
-    if (Error Err =
-            Wait.IsAfter
-                ? Plan.Changes.addAfter(*Wait.Node, *Wait.Seen, "taskwait")
-                : Plan.Changes.addBefore(*Wait.Node, *Wait.Seen, "taskwait",
-                                         RankTy::Wait))
+    if (Error Err = Plan.Changes.add(*Wait.Node, *Wait.Seen, "taskwait",
+                                     Wait.IsAfter ? RankTy::WaitAfter
+                                                  : RankTy::WaitBefore))
       return Err;
     const std::string Place =
         (Wait.IsAfter ? "after " : "before ") + Wait.Node->describe();
