@@ -41,6 +41,8 @@ TEST(Compare, LetsATimeVaryAndNotItsNeighbour) {
   EXPECT_FALSE(Runs.passes("sum 3.1 in 0.0 s"));
   EXPECT_FALSE(Runs.passes("sum nan in 0.0 s"));
   EXPECT_EQ(Runs.learn()->Variation.Free, WordsTy{"'sum 3.0 in [0.0] s'"});
+  EXPECT_TRUE(
+      (OutputsTy{"flops 170,109", "flops 98"}.passes("flops 1,234,567")));
   EXPECT_FALSE(OutputsTy{"time 0.5"}.passes("time 0.6"));
 }
 

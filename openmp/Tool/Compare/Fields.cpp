@@ -81,9 +81,18 @@ static bool isPartOfDate(StringRef Word) {
           (Word.size() == 3 || Names[At + Word.size()] == ' '));
 }
 
+/// Returns how much of \p Rest is further groups of digits, as in 1,234,567.
+static size_t measureGroups(StringRef Rest) {
+  size_t Size = 0;
+  while (Rest.substr(Size).starts_with(",") &&
+         Rest.substr(Size + 1).take_while(isDigit).size() == 3)
+    Size += 4;
+  return Rest.substr(Size).take_until(isSpace).contains(',') ? 0 : Size;
+}
+
 /// Returns the field at the start of \p Text, whose text is empty if there is
 /// none.
-static FieldTy readField(StringRef Text, bool MayHaveSign) {
+static FieldTy readField(StringRef Text, bool MayHaveSign, bool MayHaveGroups) {
   StringRef Rest = Text;
   auto Take = [&](size_t More) {
     return FieldTy{Text.drop_back(Rest.size() - More), "", "", NAN};
@@ -109,9 +118,12 @@ static FieldTy readField(StringRef Text, bool MayHaveSign) {
                     })
                     .size());
 
+  if (MayHaveGroups && NumDigits <= 3)
+    Rest = Rest.substr(measureGroups(Rest));
   const bool HasPoint = Rest.consume_front(".");
   const size_t NumDecimals = skipDigits(Rest);
   SmallString<32> Number = Take(0).Text;
+  erase(Number, ',');
   int Exponent = 0;
   // Fortran writes D for E, and no letter before an exponent of three digits.
   const bool HasLetter = !Rest.empty() && StringRef("eEdD").contains(Rest[0]);
@@ -145,8 +157,11 @@ ParsedLineTy::ParsedLineTy(StringRef Line) {
     }
     // Fortran leaves no space between two numbers that fill their columns.
     FieldTy Field = readField(
-        Rest, !At || !isAlnum(Line[At - 1]) ||
-                  (At == LastEnd && Fields.back().Text.contains('.')));
+        Rest,
+        !At || !isAlnum(Line[At - 1]) ||
+            (At == LastEnd && Fields.back().Text.contains('.')),
+        // At the start of a line, commas are more likely to part columns.
+        !Shape.empty() && isSpace(Line[At - 1]));
     if (Field.Text.empty()) {
       const StringRef Word =
           isAlpha(Rest.front()) ? Rest.take_while(isAlpha) : Rest.take_front();
