@@ -123,7 +123,7 @@ TEST(CureSearch, StartsFromTheHints) {
       for (const CuresTy &Guess : {CuresTy{Fault}, Three}) {
         CuredProgramTy Program{128, 4, {Fault}, "", {{Guess, IsLead}}};
         EXPECT_TRUE(Program.isRight(Program.run()));
-        EXPECT_LE(Program.NumRuns, IsLead || Guess.size() > 1 ? 10U : 8U);
+        EXPECT_LE(Program.NumRuns, IsLead || Guess.size() > 1 ? 12U : 8U);
       }
 }
 
@@ -147,7 +147,7 @@ TEST(CureSearch, SeldomBlamesAHintForAnUnrelatedFailure) {
             "",
             {{{CuredProgramTy::make(CureKindTy::Serial, 1)}, IsLead}}};
         Program.UnrelatedRate = Rate;
-        Program.Budget = 12;
+        Program.Budget = 14;
         NumBlamed += !Program.run(Seed).Cures.empty();
       }
       printf("lead %d, rate %.1f: %u of 1000 blamed a line\n", IsLead, Rate,

@@ -48,6 +48,7 @@ private:
     const unsigned RunsLeft =
         Log2_64_Ceil(std::max<size_t>(NumLeft, 1)) * 3 / 2 +
         (NumFailures ? getRepeats(RiskOfWrongVerdict) : UsualRunsToProve);
+    ++NumRuns;
     CureOutcomeTy Result = Oracle(Trial, {Phase, NumLeft, RunsLeft});
     IsStopped = Result.Outcome == OutcomeTy::NotRun;
     return Result;
@@ -85,6 +86,7 @@ private:
 
   const CureProblemTy &Problem;
   CureOracleTy Oracle;
+  int NumRuns = static_cast<int>(Problem.NumRuns);
   CureFindingTy Finding;
   CuresTy Candidates;
   SiteSetTy All;
@@ -212,24 +214,24 @@ bool CureSearchTy::tryToNarrow(CuresTy NewCandidates) {
 /// Takes the failure to be steady, and one of the candidates, which have passed
 /// together, to be enough. Runs with and without it take turns, and this gives
 /// up at the first surprise. A failure with another cause must fit each turn by
-/// luck, and so must the runs on the host. That happens in under 2% of
-/// searches, or for a lead in under 1%.
+/// luck, and so must the runs on the host.
 bool CureSearchTy::proveSteadily(bool IsLead) {
   Phase = "proving what the check has found";
   SiteSetTy Needed = All;
-  unsigned NumPassesWith = 1, NumRuns = 0;
-  for (; Needed.size() > 1; ++NumRuns) {
+  // The runs that choose a candidate could go either way, so they are no
+  // evidence.
+  constexpr int MinTurns = 4, UsualRuns = 8, RunsForLead = 11, MaxRuns = 12;
+  const int NumWanted = (IsLead ? RunsForLead : UsualRuns) - NumRuns;
+  unsigned NumPassesWith = 1;
+  while (Needed.size() > 1) {
     NumLeft = Needed.size();
     const auto [Low, High] = halve(Needed);
     NumPassesWith = !failsWith(Low);
     Needed = NumPassesWith ? Low : High;
   }
-  // The runs so far could have gone either way, so they are little evidence.
-  const unsigned NumWanted = IsLead                    ? 7 - (NumRuns > 1)
-                             : Problem.HasPassedOnHost ? 4
-                                                       : 6;
   NumLeft = 1;
-  for (unsigned Turn = NumWanted; Turn > 0; --Turn) {
+  for (int Turn = std::max(MinTurns, std::min(NumWanted, MaxRuns - NumRuns));
+       Turn > 0; --Turn) {
     const bool IsCured = Turn % 2;
     if (failsWithin(
             1, IsCured ? CureTrialTy{0, pick(Needed)}

@@ -51,8 +51,8 @@ struct CureProblemTy {
   std::vector<HintTy> Hints;
   /// A run with no cure has passed.
   bool IsFlaky = false;
-  /// The reference is from runs on the host, which have agreed.
-  bool HasPassedOnHost = false;
+  /// This counts the runs so far, with those on the host.
+  unsigned NumRuns = 1;
 };
 
 struct CureOutcomeTy {

@@ -175,10 +175,9 @@ Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal) {
     Problem.emplace(Outcome.takeError());
     return {OutcomeTy::NotRun};
   };
-  static_cast<CureFindingTy &>(Result) =
-      searchForCures({makeHints(Journal), Trials.hasPassedUnchecked(),
-                      JudgeTy::isReferenceTheHost()},
-                     Ask);
+  static_cast<CureFindingTy &>(Result) = searchForCures(
+      {makeHints(Journal), Trials.hasPassedUnchecked(), Trials.getNumTrials()},
+      Ask);
   if (Problem)
     return std::move(*Problem);
   if (isOnlyRounding(Result.Cures, Trials, Journal)) {

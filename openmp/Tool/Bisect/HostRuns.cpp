@@ -35,8 +35,8 @@ static bool hasEnded(const KeptRunTy &Run) {
                             (Status < CannotRun || Status > LastSignal));
 }
 
-Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
-                             const JournalTy &Journal, bool OnOneThread) {
+Expected<LearntTy> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
+                                 const JournalTy &Journal, bool OnOneThread) {
   std::optional<Error> Problem;
   bool IsStopped = false;
   auto Run = [&](unsigned Changes, const char *Phase) -> KeptRunTy {
@@ -53,7 +53,8 @@ Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
             IsStopped ? "not run" : Trials.getLastRun().Failure};
   };
   // A reference that is already there stays, if these runs are of no use.
-  auto GiveUp = [&](const KeptRunTy &Last, const Twine &Why) -> Expected<bool> {
+  auto GiveUp = [&](const KeptRunTy &Last,
+                    const Twine &Why) -> Expected<LearntTy> {
     if (Problem)
       return std::move(*Problem);
     if (!Judge.getReference()) {
@@ -62,9 +63,10 @@ Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
                               ", so that is no reference",
                           Said->getBuffer());
     }
-    if (!JudgeTy::isReferenceTheHost() && !OnOneThread)
-      Judge.setReference(std::nullopt, /*HasSkew=*/false);
-    return !IsStopped;
+    if (IsStopped || JudgeTy::isReferenceTheHost())
+      return IsStopped ? LearntTy::OutOfRuns : LearntTy::NothingNew;
+    Judge.setReference(std::nullopt, /*HasSkew=*/false);
+    return LearntTy::NewReference;
   };
 
   HostRunsTy Runs{Run(0, OnOneThread
@@ -75,6 +77,10 @@ Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
   if (!hasEnded(Runs.Plain))
     return GiveUp(Runs.Plain, "it fails with offload disabled too (" +
                                   Runs.Plain.Ending + ")");
+  if (const ReferenceTy *Old = Judge.getReference();
+      Old && JudgeTy::isReferenceTheHost() && !Old->hasSkewedRun() &&
+      Old->compare(Runs.Plain, /*HasSeveralWriters=*/true).Failure.empty())
+    return LearntTy::NothingNew;
   // The user's tolerance takes the place of what is learnt of rounding.
   bool HasVaried = !JudgeTy::hasTolerance();
   if (HasVaried) {
@@ -86,7 +92,7 @@ Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
     Judge.setReference(Runs);
     if (const ReferenceTy *Reference = Judge.getReference();
         Reference && !Reference->isAmbiguous())
-      return true;
+      return LearntTy::NewReference;
   }
   // A program may give up when its time seems to be over.
   Runs.Skewed = Run(SkewedClocks, "learning what varies with time");
@@ -98,9 +104,9 @@ Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
   if (Problem)
     return std::move(*Problem);
   if (IsStopped)
-    return false;
+    return LearntTy::OutOfRuns;
   Judge.setReference(Runs, HasSkew);
-  return true;
+  return LearntTy::NewReference;
 }
 
 } // namespace ompsync

@@ -15,10 +15,11 @@
 
 namespace ompsync {
 
-/// Makes those runs, and gives \p Judge its reference. Returns false if the
-/// runs have run out.
-Expected<bool> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
-                             const JournalTy &Journal, bool OnOneThread);
+enum class LearntTy : uint8_t { OutOfRuns, NothingNew, NewReference };
+
+/// Makes those runs, and gives \p Judge its reference.
+Expected<LearntTy> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
+                                 const JournalTy &Journal, bool OnOneThread);
 
 /// Returns the name under which the outputs of such a run are kept.
 std::string nameHostRun(unsigned Changes);

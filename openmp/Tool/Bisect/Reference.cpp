@@ -77,7 +77,7 @@ void ReferenceTy::add(const std::string &Name, std::optional<StringRef> Text,
 ReferenceTy::ReferenceTy(std::optional<StringRef> Text,
                          const std::optional<HostRunsTy> &Runs,
                          const RulesTy &Rules)
-    : IsFromHost(!Text) {
+    : IsFromHost(!Text), HasSkewedRun(Runs && Runs->Skewed) {
   if (!Runs) {
     Outputs.emplace_back().Expectation =
         expectText(Text.value_or(""), std::nullopt, Rules);

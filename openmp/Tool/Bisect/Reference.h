@@ -41,6 +41,7 @@ public:
   /// Returns whether it would take a run with only its clocks skewed to tell
   /// times from rounding.
   bool isAmbiguous() const { return IsAmbiguous; }
+  bool hasSkewedRun() const { return HasSkewedRun; }
   bool isRounded() const;
   const std::string &getEnding() const { return Ending; }
 
@@ -67,7 +68,7 @@ private:
            const HostRunsTy &Runs, const RulesTy &Rules);
 
   std::string Ending;
-  bool IsFromHost, IsAmbiguous = false;
+  bool IsFromHost, HasSkewedRun, IsAmbiguous = false;
   std::vector<std::unique_ptr<MemoryBuffer>> Buffers;
   std::vector<OutputTy> Outputs;
 };

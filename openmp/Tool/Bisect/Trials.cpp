@@ -375,16 +375,21 @@ Expected<OutcomeTy> TrialsTy::run(const TrialTy &Trial,
                 StringRef(LastRun.Failure).starts_with(ReferenceTy::Mismatch);
   if (!IsInDoubt)
     return Outcome;
-  if (Trial.isKept() && Journal.getNumRuns() > NumRunsBefore)
+  const bool WasMade = Journal.getNumRuns() > NumRunsBefore;
+  HasLearnt = true;
+  Expected<LearntTy> Learnt =
+      learnFromHost(*this, Judge, Journal, HasRacingKernel);
+  if (!Learnt)
+    return Learnt.takeError();
+  if (*Learnt == LearntTy::NothingNew)
+    return Outcome;
+  // The run has been misjudged, perhaps.
+  if (Trial.isKept() && WasMade)
     Journal.removeScratch(*Outcome == OutcomeTy::Fail ? "failing."
                                                       : "passing.");
   if (Trial.isKept() && *Outcome == OutcomeTy::Fail)
-    FailedRuns.pop_back();
-  LastFailure.clear();
-  if (Error Err = learnFromHost(*this, Judge, Journal, HasRacingKernel)
-                      .moveInto(HasLearnt))
-    return std::move(Err);
-  if (!HasLearnt)
+    FailedRuns.pop_back(), LastFailure.clear();
+  if (*Learnt == LearntTy::OutOfRuns)
     return OutcomeTy::NotRun;
   Outcome = runOnce(Trial, Progress);
   if (IsFirst)

@@ -52,6 +52,7 @@ public:
   unsigned getFirstRun() const { return FirstRun; }
   /// Returns whether a run has passed with no check and no cure.
   bool hasPassedUnchecked() const { return HasPassedUnchecked; }
+  unsigned getNumTrials() const { return NumTrials; }
   const JudgeTy &getJudge() const { return Judge; }
   const std::string &getLastFailure() const { return LastFailure; }
   /// Their numbers, from one.

@@ -35,7 +35,7 @@ static StringRef getFirstWord(StringRef Text) {
 bool FieldTy::looksLikeTime() const {
   const StringRef Next = getFirstWord(After);
   return hasAnyOf(Before, {"time", "elapsed", "wall", "took", "second", "flop",
-                           "b/s", "bandwidth", "throughput", "speedup"}) ||
+                           "/s", "bandwidth", "throughput", "speedup"}) ||
          isOneOf(Next,
                  {"s", "ms", "us", "ns", "sec", "secs", "msec", "usec"}) ||
          hasAnyOf(Next, {"seconds", "flop", "b/s"});
