@@ -12,11 +12,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arch/Constants.h"
-#include "Arch/Freestanding.h"
 #include "Formats/CensusFolder.h"
 #include "Formats/RuntimeChoice.h"
 #include "Loader/Environment.h"
 #include "Loader/FileCalls.h"
+#include "Loader/Rounding.h"
 #include "Loader/Saving.h"
 #include "Loader/SkewedClocks.h"
 #include "Loader/StaticTLS.h"
@@ -216,7 +216,7 @@ void la_preinit(uintptr_t *Cookie) {
       isRequested(CensusSkewRequest))
     skewClocks(*reinterpret_cast<const link_map *>(*Cookie));
   if (Libomptarget && isRequested(CensusRoundingRequest))
-    arch::roundUpward();
+    changeRounding(*reinterpret_cast<const link_map *>(*Cookie));
 }
 
 unsigned la_objclose(uintptr_t *Cookie) {

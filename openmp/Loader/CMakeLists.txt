@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 # It is loaded into each shell and launcher too, so it needs only libc.
 
-add_library(omp-sync-audit MODULE Audit.cpp FileCalls.cpp Saving.cpp SkewedClocks.cpp
-  StandInTool.cpp StaticTLS.cpp)
+add_library(omp-sync-audit MODULE Audit.cpp FileCalls.cpp Rounding.cpp Saving.cpp
+  SkewedClocks.cpp StandInTool.cpp StaticTLS.cpp)
 target_include_directories(omp-sync-audit PRIVATE ..)
 target_compile_options(omp-sync-audit PRIVATE -fno-exceptions -fno-builtin)
 target_link_libraries(omp-sync-audit PRIVATE ${CMAKE_DL_LIBS})

@@ -9,8 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Loader/SkewedClocks.h"
-#include "Formats/RuntimeChoice.h"
-#include "Support/LoadedObject.h"
+#include "Loader/Imports.h"
 
 #include <ctime>
 #include <sys/resource.h>
@@ -99,54 +98,18 @@ static double skewedWtime() {
          static_cast<double>(Now.tv_nsec) / Billion;
 }
 
-/// These libraries read the clocks for their own deadlines.
-static bool keepsItsClocks(const char *Name) {
-  constexpr const char *Prefixes[] = {
-      "ld-",    "libc.",    "libc-",     "libpthread", "libomp",  "libLLVM",
-      "libmpi", "libopen-", "libpmi",    "libevent",   "libuc",   "libfabric",
-      "libpsm", "libcuda",  "libnvidia", "libhsa",     "libslurm"};
-  for (const char *Prefix : Prefixes)
-    if (skipPrefix(Name, Prefix))
-      return true;
-  return false;
-}
-
-static void redirectClocks(const LoadedObjectTy &Object) {
-  auto At = [](auto *Function) {
-    return reinterpret_cast<uintptr_t>(Function);
-  };
-  const struct {
-    const char *Name;
-    uintptr_t Replacement;
-  } Clocks[] = {{"clock_gettime", At(skewedClockGettime)},
-                {"timespec_get", At(skewedTimespecGet)},
-                {"gettimeofday", At(skewedGettimeofday)},
-                {"time", At(skewedTime)},
-                {"clock", At(skewedClock)},
-                {"times", At(skewedTimes)},
-                {"getrusage", At(skewedGetrusage)},
-                {"omp_get_wtime", At(skewedWtime)},
-                {"omp_get_wtime_", At(skewedWtime)},
-                {"MPI_Wtime", At(skewedWtime)},
-                {"mpi_wtime_", At(skewedWtime)}};
-  Object.forEachImport([&](const char *Name, uintptr_t &Slot) {
-    for (const auto &Clock : Clocks)
-      if (isSameText(Name, Clock.Name))
-        Object.write(Slot, Clock.Replacement);
-  });
-}
-
 void skewClocks(const link_map &Program) {
-  // Unlike a library, a program need not have its ELF header at its base.
-  dl_phdr_info Info = {};
-  Info.dlpi_addr = Program.l_addr;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  Info.dlpi_phdr = reinterpret_cast<const ElfW(Phdr) *>(getauxval(AT_PHDR));
-  Info.dlpi_phnum = getauxval(AT_PHNUM);
-  redirectClocks(LoadedObjectTy(Info));
-  for (const link_map *Map = Program.l_next; Map; Map = Map->l_next)
-    if (!keepsItsClocks(getFileName(Map->l_name)))
-      redirectClocks(LoadedObjectTy(*Map));
+  replaceImports(Program, {{"clock_gettime", skewedClockGettime},
+                {"timespec_get", skewedTimespecGet},
+                {"gettimeofday", skewedGettimeofday},
+                {"time", skewedTime},
+                {"clock", skewedClock},
+                {"times", skewedTimes},
+                {"getrusage", skewedGetrusage},
+                {"omp_get_wtime", skewedWtime},
+                {"omp_get_wtime_", skewedWtime},
+                {"MPI_Wtime", skewedWtime},
+                {"mpi_wtime_", skewedWtime}});
 }
 
 } // namespace llvm::omp::target::force_sync

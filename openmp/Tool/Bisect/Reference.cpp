@@ -59,8 +59,11 @@ void ReferenceTy::add(const std::string &Name, std::optional<StringRef> Text,
       return std::nullopt;
     return Buffers.emplace_back(readFile(*Path))->getBuffer();
   };
+  // Each such file takes a look at all the others.
+  constexpr unsigned MaxRenamed = 64;
   Output.IsRenamed =
-      !findOutput(Runs.Skewed.value_or(Runs.Varied), Name, false);
+      !findOutput(Runs.Skewed.value_or(Runs.Varied), Name, false) &&
+      ++NumRenamed <= MaxRenamed;
   SamplesTy Samples{Read(Runs.Plain).value_or(""), "",
                     Runs.Skewed ? Read(*Runs.Skewed) : std::nullopt};
   const std::optional<StringRef> Varied = Read(Runs.Varied);

@@ -71,6 +71,7 @@ private:
   bool IsFromHost, HasSkewedRun, IsAmbiguous = false;
   std::vector<std::unique_ptr<MemoryBuffer>> Buffers;
   std::vector<OutputTy> Outputs;
+  unsigned NumRenamed = 0;
 };
 
 } // namespace ompsync

@@ -32,6 +32,18 @@ static StringRef getFirstWord(StringRef Text) {
       [](char C) { return isAlpha(C) || C == '/'; });
 }
 
+double FieldTy::getValue() const {
+  if (Mantissa.empty())
+    return NAN;
+  SmallString<32> Number = Mantissa;
+  erase(Number, ',');
+  if (Exponent)
+    Number += "e" + std::to_string(Exponent);
+  return strtod(Number.c_str(), nullptr);
+}
+
+double FieldTy::getUnit() const { return std::pow(10.0, LastPlace); }
+
 bool FieldTy::looksLikeTime() const {
   const StringRef Next = getFirstWord(After);
   return hasAnyOf(Before, {"time", "elapsed", "wall", "took", "second", "flop",
@@ -95,7 +107,7 @@ static size_t measureGroups(StringRef Rest) {
 static FieldTy readField(StringRef Text, bool MayHaveSign, bool MayHaveGroups) {
   StringRef Rest = Text;
   auto Take = [&](size_t More) {
-    return FieldTy{Text.drop_back(Rest.size() - More), "", "", NAN};
+    return FieldTy{Text.drop_back(Rest.size() - More)};
   };
   if (Text.starts_with("***"))
     return Take(Text.take_while([](char C) { return C == '*'; }).size());
@@ -109,7 +121,7 @@ static FieldTy readField(StringRef Text, bool MayHaveSign, bool MayHaveGroups) {
     return Take(Rest.take_while(isHexDigit).size());
   if (!startsWithDigit(Rest) && !(MayHaveSign && Rest.starts_with(".") &&
                                   startsWithDigit(Rest.substr(1))))
-    return {"", "", "", NAN};
+    return {};
   const size_t NumDigits = skipDigits(Rest);
   if (NumDigits <= 2 && Rest.size() >= 6 && Rest[0] == ':' && Rest[3] == ':' &&
       isDigit(Rest[1]) && isDigit(Rest[2]) && isDigit(Rest[4]))
@@ -122,8 +134,7 @@ static FieldTy readField(StringRef Text, bool MayHaveSign, bool MayHaveGroups) {
     Rest = Rest.substr(measureGroups(Rest));
   const bool HasPoint = Rest.consume_front(".");
   const size_t NumDecimals = skipDigits(Rest);
-  SmallString<32> Number = Take(0).Text;
-  erase(Number, ',');
+  const StringRef Mantissa = Take(0).Text;
   int Exponent = 0;
   // Fortran writes D for E, and no letter before an exponent of three digits.
   const bool HasLetter = !Rest.empty() && StringRef("eEdD").contains(Rest[0]);
@@ -138,12 +149,12 @@ static FieldTy readField(StringRef Text, bool MayHaveSign, bool MayHaveGroups) {
   if (HasExponent) {
     Digits.getAsInteger(10, Exponent);
     Exponent = IsNegative ? -Exponent : Exponent;
-    Number += "e" + std::to_string(Exponent);
     Rest = Tail.substr(Digits.size());
   }
   FieldTy Field = Take(0);
-  Field.Value = strtod(Number.c_str(), nullptr);
-  Field.Unit = std::pow(10.0, Exponent - static_cast<double>(NumDecimals));
+  Field.Mantissa = Mantissa;
+  Field.Exponent = Exponent;
+  Field.LastPlace = Exponent - static_cast<int>(NumDecimals);
   Field.IsWhole = !NumDecimals && !HasExponent && !HasPoint;
   return Field;
 }

@@ -18,15 +18,20 @@ namespace ompsync {
 /// This is a number, or something else that is printed in the place of one: a
 /// time of day, a month, an address, or Fortran's stars.
 struct FieldTy {
-  StringRef Text;
+  StringRef Text = {};
   /// These are the texts between it and its neighbours.
-  StringRef Before, After;
-  /// This is a NaN for whatever is no number.
-  double Value;
-  /// This is what its last digit stands for.
-  double Unit = 0;
+  StringRef Before = {}, After = {};
+  /// This is empty for whatever is no number.
+  StringRef Mantissa = {};
+  /// The second is the power of ten of its last digit.
+  int Exponent = 0, LastPlace = 0;
   /// It has no point and no exponent, as a count does.
   bool IsWhole = false;
+
+  /// Returns a NaN for whatever is no number.
+  double getValue() const;
+  /// Returns what its last digit stands for.
+  double getUnit() const;
 
   /// These go by the words around it.
   bool looksLikeTime() const;

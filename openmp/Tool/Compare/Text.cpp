@@ -104,7 +104,7 @@ static std::vector<size_t> orderLines(const LinesTy &Lines, bool IsSorted) {
     for (const bool IsCount : {true, false})
       for (const FieldTy &Field : Parsed.Fields)
         if ((Field.IsWhole && !Field.looksLikeTime()) == IsCount)
-          Key.push_back(std::isnan(Field.Value) ? 0 : Field.Value);
+          Key.push_back(Field.Mantissa.empty() ? 0 : Field.getValue());
   }
   std::vector<size_t> Order(Lines.size());
   std::iota(Order.begin(), Order.end(), 0);
@@ -145,23 +145,25 @@ static std::vector<size_t> findExtraLines(const PartnersTy &Partners,
 
 PartnersTy TextExpectationTy::pairSample(const LinesTy &Plain,
                                          const LinesTy &Sample) {
-  auto CountAlike = [&](const PartnersTy &Partners) {
+  auto CountUnlike = [&](const PartnersTy &Partners) {
     size_t Count = 0;
     for (const auto [Line, Partner] : zip(Plain, Partners)) {
-      if (Partner == NoPartner)
+      if (Line.Text == Sample[Partner].Text)
         continue;
       const ParsedLineTy One(Line.Text), Other(Sample[Partner].Text);
       for (const auto [A, B] : zip(One.Fields, Other.Fields))
-        Count += A.IsWhole && A.Text == B.Text;
+        Count += A.IsWhole && A.Text != B.Text;
     }
     return Count;
   };
-  PartnersTy Partners = pairLines(Plain, Sample, /*IsSorted=*/false),
-             Sorted = pairLines(Plain, Sample, /*IsSorted=*/true);
+  PartnersTy Partners = pairLines(Plain, Sample, /*IsSorted=*/false);
   if (Plain.size() != Sample.size() || is_contained(Partners, NoPartner))
     return Partners;
-  if (Sorted != Partners && CountAlike(Sorted) > CountAlike(Partners))
-    Partners = std::move(Sorted);
+  // One line with a time does not call the order of all into doubt.
+  if (const size_t Count = CountUnlike(Partners); Count > 1)
+    if (PartnersTy Sorted = pairLines(Plain, Sample, /*IsSorted=*/true);
+        CountUnlike(Sorted) < Count)
+      Partners = std::move(Sorted);
   IsOrderFree |= !is_sorted(Partners);
   return Partners;
 }
@@ -203,13 +205,15 @@ void TextExpectationTy::learnIrregularLines(const LinesTy &Plain,
 double TextExpectationTy::learnField(const FieldTy &Plain,
                                      const FieldTy &Varied,
                                      const FieldTy *Skewed) {
+  if (Varied.Text == Plain.Text && (!Skewed || Skewed->Text == Plain.Text))
+    return 0;
   auto GetMove = [&](const FieldTy &Other) -> double {
-    const double Move = std::abs(Other.Value - Plain.Value);
+    const double Move = std::abs(Other.getValue() - Plain.getValue());
     return Other.Text == Plain.Text ? 0 : std::isfinite(Move) ? Move : INFINITY;
   };
   const double SkewedMove = Skewed ? GetMove(*Skewed) : 0,
                Move = std::max(GetMove(Varied), SkewedMove),
-               Size = std::abs(Plain.Value);
+               Size = std::abs(Plain.getValue());
   const bool IsCount = Plain.IsWhole && Varied.IsWhole;
   if (Move == 0 || (!IsCount && Move <= RulesTy::SmallMove * Size))
     return RulesTy::Margin * Move;
@@ -244,10 +248,10 @@ std::vector<SlackTy> TextExpectationTy::learn(const LinesTy &Plain,
   // words, since a program's own test may turn on the last bit.
   DenseSet<uint64_t> Shared;
   for (const auto [Line, Partner] : zip(Plain, InVaried))
-    if (Partner != NoPartner && !ParsedLineTy(Line.Text).Fields.empty())
-      Shared.insert(Line.Shape);
-    else if (Shared.contains(Line.Shape))
+    if (Partner == NoPartner && Shared.contains(Line.Shape))
       IrregularShapes.insert(Line.Shape);
+    else if (Partner != NoPartner && any_of(Line.Text, isDigit))
+      Shared.insert(Line.Shape);
   for (const size_t Number : findExtraLines(InVaried, Varied))
     if (Shared.contains(Varied[Number].Shape))
       IrregularShapes.insert(Varied[Number].Shape);
@@ -289,12 +293,16 @@ void TextExpectationTy::summarize() {
     const ParsedLineTy Parsed(Line.Text);
     std::string Marked[2];
     bool Has[2] = {false, isIrregular(Line)};
+    const bool IsShown[] = {Shown[0].contains(Line.Shape),
+                            Shown[1].contains(Line.Shape)};
     for (const auto [Number, Field] : enumerate(Parsed.Fields)) {
       const double Slack = getSlack(Index, Number, Field);
       ++Variation.NumParts;
       Variation.NumFree += std::isinf(Slack);
       for (const bool IsFree : {false, true}) {
         const bool IsMarked = Slack > 0 && std::isinf(Slack) == IsFree;
+        if (IsShown[IsFree])
+          continue;
         Has[IsFree] |= IsMarked;
         Marked[IsFree] += Field.Before;
         Marked[IsFree] +=
@@ -335,8 +343,9 @@ TextExpectationTy::TextExpectationTy(StringRef Reference,
 bool TextExpectationTy::isWithinRounding(const FieldTy &Got,
                                          const FieldTy &Right,
                                          double Learnt) const {
-  const double Distance = std::abs(Got.Value - Right.Value),
-               Size = std::min(std::abs(Got.Value), std::abs(Right.Value));
+  const double GotValue = Got.getValue(), RightValue = Right.getValue();
+  const double Distance = std::abs(GotValue - RightValue),
+               Size = std::min(std::abs(GotValue), std::abs(RightValue));
   // A long count can have more digits than a double holds.
   const bool IsCount = Got.IsWhole && Right.IsWhole;
   if (Rules.Tolerance.value_or(0) > 0)
@@ -345,7 +354,8 @@ bool TextExpectationTy::isWithinRounding(const FieldTy &Got,
     return Learnt > 0 ? Distance <= Learnt
                       : Distance == 0 && (!IsCount || Size == 0);
   // One in a million is no rounding of 1000000.0.
-  const bool IsExact = Right.Unit < 1 && Right.Value == std::round(Right.Value);
+  const bool IsExact =
+      Right.getUnit() < 1 && RightValue == std::round(RightValue);
   if (Distance <= std::max(Learnt, std::min(Rules.LeastRatio * Size,
                                             IsExact ? 0.5 : INFINITY)))
     return true;
@@ -354,11 +364,11 @@ bool TextExpectationTy::isWithinRounding(const FieldTy &Got,
   // The least change can turn the last digit, and a fused multiply and add
   // leaves a little of what cancels on the host.
   constexpr double NearZero = 1e-12;
-  const double Unit = std::min(Got.Unit, Right.Unit);
+  const double Unit = std::min(Got.getUnit(), Right.getUnit());
   return (Distance < 1.5 * Unit && Unit <= RulesTy::SmallMove * Size &&
-          Unit < 1 && !(IsExact && Got.Value == std::round(Got.Value))) ||
+          Unit < 1 && !(IsExact && GotValue == std::round(GotValue))) ||
          (Distance < NearZero &&
-          (Right.Value == 0 || (Right.looksLikeError() && Size < NearZero)));
+          (RightValue == 0 || (Right.looksLikeError() && Size < NearZero)));
 }
 
 DifferenceTy TextExpectationTy::compare(const LinesTy &Lines,
