@@ -28,13 +28,15 @@ constexpr uint8_t JumpToNextWord[] = {0x5F, 0x24, 0x03, 0xD5, 0x50, 0x00,
                                       0x00, 0x58, 0x00, 0x02, 0x1F, 0xD6};
 #endif
 
-/// Makes the arithmetic of this thread, and of those that it starts, round up or
-/// to the nearest.
+/// Makes the arithmetic of this thread, and of those that it starts, round up
+/// or to the nearest.
 inline void roundUpward(bool IsUp) {
 #if defined(__x86_64__)
-  __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x6000U) | (IsUp ? 0x4000U : 0));
+  __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x6000U) |
+                         (IsUp ? 0x4000U : 0));
 #elif defined(__aarch64__)
-  __builtin_arm_wsr64("fpcr", (__builtin_arm_rsr64("fpcr") & ~(3UL << 22)) | (IsUp ? 1UL << 22 : 0));
+  __builtin_arm_wsr64("fpcr", (__builtin_arm_rsr64("fpcr") & ~(3UL << 22)) |
+                                  (IsUp ? 1UL << 22 : 0));
 #endif
 }
 

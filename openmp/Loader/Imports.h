@@ -26,7 +26,8 @@ struct ReplacementTy {
   uintptr_t Address;
 };
 
-/// These libraries print no results, and read the clocks for their own deadlines.
+/// These libraries print no results, and read the clocks for their own
+/// deadlines.
 inline bool isLeftAlone(const char *Name) {
   for (const char *Prefix :
        {"ld-", "libc.", "libc-", "libpthread", "libomp", "libLLVM", "libmpi",

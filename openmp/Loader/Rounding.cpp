@@ -23,7 +23,8 @@ namespace {
 template <typename... ArgumentTys> struct PrinterTy {
   static inline int (*Original)(ArgumentTys..., const char *, va_list);
 
-  static int printList(ArgumentTys... Arguments, const char *Format, va_list List) {
+  static int printList(ArgumentTys... Arguments, const char *Format,
+                       va_list List) {
     arch::roundUpward(false);
     const int Result = Original(Arguments..., Format, List);
     arch::roundUpward(true);
@@ -37,11 +38,13 @@ template <typename... ArgumentTys> struct PrinterTy {
     return Result;
   }
 
-  static void install(const link_map &Program, const char *Name, const char *ListName) {
+  static void install(const link_map &Program, const char *Name,
+                      const char *ListName) {
     for (const link_map *Map = &Program; Map && !Original; Map = Map->l_next)
       if (const ElfW(Sym) *Symbol = LoadedObjectTy(*Map).findExport(ListName))
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        Original = reinterpret_cast<decltype(Original)>(Map->l_addr + Symbol->st_value);
+        Original = reinterpret_cast<decltype(Original)>(Map->l_addr +
+                                                        Symbol->st_value);
     if (Original)
       replaceImports(Program, {{Name, print}, {ListName, printList}});
   }
@@ -55,8 +58,10 @@ void changeRounding(const link_map &Program) {
   PrinterTy<char *, size_t>::install(Program, "snprintf", "vsnprintf");
   PrinterTy<int>::install(Program, "__printf_chk", "__vprintf_chk");
   PrinterTy<FILE *, int>::install(Program, "__fprintf_chk", "__vfprintf_chk");
-  PrinterTy<char *, int, size_t>::install(Program, "__sprintf_chk", "__vsprintf_chk");
-  PrinterTy<char *, size_t, int, size_t>::install(Program, "__snprintf_chk", "__vsnprintf_chk");
+  PrinterTy<char *, int, size_t>::install(Program, "__sprintf_chk",
+                                          "__vsprintf_chk");
+  PrinterTy<char *, size_t, int, size_t>::install(Program, "__snprintf_chk",
+                                                  "__vsnprintf_chk");
   arch::roundUpward(true);
 }
 

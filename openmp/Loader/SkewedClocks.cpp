@@ -100,16 +100,16 @@ static double skewedWtime() {
 
 void skewClocks(const link_map &Program) {
   replaceImports(Program, {{"clock_gettime", skewedClockGettime},
-                {"timespec_get", skewedTimespecGet},
-                {"gettimeofday", skewedGettimeofday},
-                {"time", skewedTime},
-                {"clock", skewedClock},
-                {"times", skewedTimes},
-                {"getrusage", skewedGetrusage},
-                {"omp_get_wtime", skewedWtime},
-                {"omp_get_wtime_", skewedWtime},
-                {"MPI_Wtime", skewedWtime},
-                {"mpi_wtime_", skewedWtime}});
+                           {"timespec_get", skewedTimespecGet},
+                           {"gettimeofday", skewedGettimeofday},
+                           {"time", skewedTime},
+                           {"clock", skewedClock},
+                           {"times", skewedTimes},
+                           {"getrusage", skewedGetrusage},
+                           {"omp_get_wtime", skewedWtime},
+                           {"omp_get_wtime_", skewedWtime},
+                           {"MPI_Wtime", skewedWtime},
+                           {"mpi_wtime_", skewedWtime}});
 }
 
 } // namespace llvm::omp::target::force_sync
