@@ -11,50 +11,104 @@
 #ifndef OMPSYNC_BUFFERS_BUFFER_H
 #define OMPSYNC_BUFFERS_BUFFER_H
 
-#include "Buffers/Fingerprint.h"
+#include "Buffers/DeviceAddress.h"
+#include "Buffers/LastWriters.h"
 #include "Core/CallStacks.h"
 #include "Core/Events.h"
 #include "Support/Assert.h"
-#include "Support/Range.h"
 
 namespace llvm::omp::target::force_sync {
 
+/// Each subscriber keeps what it alone knows of a buffer in a type of its own,
+/// and guards that with a lock of its choice.
+class SubscriberStatesTy {
+public:
+  SubscriberStatesTy() = default;
+  SubscriberStatesTy(const SubscriberStatesTy &) = delete;
+  ~SubscriberStatesTy() {
+    for (NodeTy *Node = First; Node;)
+      delete std::exchange(Node, Node->Next);
+  }
+
+  /// The first call for a type makes its state.
+  template <typename Ty> Ty &get() const {
+    for (NodeTy *Node = First.load(std::memory_order_acquire); Node;
+         Node = Node->Next)
+      if (Node->Key == &HolderTy<Ty>::Id)
+        return static_cast<HolderTy<Ty> *>(Node)->State;
+    return make<Ty>();
+  }
+
+private:
+  struct NodeTy {
+    virtual ~NodeTy() = default;
+    const char *Key = nullptr;
+    NodeTy *Next = nullptr;
+  };
+  template <typename Ty> struct HolderTy final : NodeTy {
+    static inline char Id;
+    Ty State = {};
+  };
+
+  template <typename Ty> LLVM_ATTRIBUTE_NOINLINE Ty &make() const {
+    auto *New = new HolderTy<Ty>;
+    New->Key = &HolderTy<Ty>::Id;
+    for (New->Next = First; !First.compare_exchange_weak(New->Next, New);)
+      continue;
+    return New->State;
+  }
+
+  mutable std::atomic<NodeTy *> First{nullptr};
+};
+
 /// A buffer is a mapping, what omp_target_alloc has given, or a global
 /// variable's copy.
-struct BufferTy {
-  /// These fields are set before the buffer joins a table, and then stay.
-  RangeTy Range;
-  /// This is empty if the buffer mirrors nothing.
+struct BufferTy : SubscriberStatesTy {
+  /// These fields are set before the buffer is ready, and then stay.
+  DeviceRangeTy Range;
+  /// This is empty if the buffer is no copy of the host's memory.
   RangeTy Host;
+  /// The runtime has left so many bytes before that copy, to align a struct.
+  size_t Lead = 0;
   int Device = 0;
   /// Unlike its address, a buffer's number is never used again.
   uint64_t Number = 0;
   PlaceTy Made;
+  /// This is the number of the construct that has made it.
+  uint64_t Maker = 0;
   PaddingTy Padding;
   /// This is in the patterns of its guard zones and its unwritten bytes.
   uint16_t Mark = 0;
-  /// The section is longer than the object that it is of.
-  bool IsPastHostObject = false;
   /// The frame that the host's variable is in, if it is a local.
   OwnerTy Owner;
   /// Such a buffer is read and filled in place.
   bool IsOnHostDevice = false;
   bool IsGlobal = false;
 
-  /// These are for BufferPinTy, and need no lock.
+  /// These need no lock. The first two are for BufferPinTy.
   std::atomic<unsigned> NumPins{0};
   std::atomic<bool> IsReleased{false};
+  /// This counts the times that the host has freed its end.
+  std::atomic<unsigned> NumHostFrees{0};
+  /// A wrapped call has written the host's end since this was last cleared.
+  std::atomic<bool> HasHostWrites{false};
+  /// A cure makes copies of it that the program does not ask for.
+  std::atomic<bool> IsCarried{false};
 
-  /// The lock that guards the table guards all the fields from here on.
+  /// ModelLock guards all the fields from here on.
   const NameTy *Variable = nullptr;
   bool HasGuards = false;
+  /// The buffer was marked as unwritten, and no upload has covered it.
+  bool IsMarked = false;
   /// The mapping has ended, though its release may be yet to come.
   bool IsUnmapped = false;
-  /// A second data construct has taken a count of the mapping.
-  bool IsShared = false;
-  /// These device addresses were uploaded into the buffer.
-  SmallVector<uintptr_t, 2> Pointees;
-
+  /// The host's memory was freed, or its function has returned.
+  bool IsHostGone = false;
+  /// The host has since got this block there from its allocator.
+  RangeTy ReusedBlock;
+  /// Copies have put a pointer into another buffer at each of these offsets.
+  std::map<size_t, DeviceAddressTy> Pointers;
+  LastWritersTy LastWriters;
   /// The kernels and copies that may be writing it now, and all that have.
   unsigned NumWriters = 0;
   uint64_t NumWrites = 0;
@@ -62,27 +116,9 @@ struct BufferTy {
   /// was running then.
   const SiteTy *LastBegun = nullptr;
   bool HasConcurrentKernels = false;
-
   PlaceTy LastWrite, LastCopy, LastKernel;
-  /// The buffer was marked as unwritten, and no upload has covered it.
-  bool IsPoisoned = false;
-  /// The host's memory was freed, or its function has returned.
-  bool IsHostGone = false;
-  /// A kernel has changed the buffer, and nothing has looked at it since.
-  bool HasUnreadResult = false;
-  /// Whether a kernel has reached it since its guard zones were last checked in
-  /// full, and whether more than one has.
-  bool MayHaveUnseenOverrun = false, HasSeveralKernels = false;
-  /// A kernel has been named for reading a guard zone, or its unwritten bytes.
-  bool WasOverread = false, WasReadUnwritten = false;
-  /// This is of the host's bytes, each at its last copy.
-  FingerprintTy HostHash;
-  /// These are the offsets at which a small buffer holds device pointers, and
-  /// the update that has put a host pointer over one.
-  SmallVector<uint16_t, 2> PointerOffsets;
-  PlaceTy ClobberingUpdate;
-  /// This kernel was given the buffer unwritten, and changed nothing at all.
-  PlaceTy FirstIdleKernel;
+  /// While a kernel's reach is being found, this is the buffer's place in it.
+  size_t PlaceInReach = 0;
 
   /// Returns the number of this write.
   uint64_t beginWrite() { return ++NumWriters, ++NumWrites; }
@@ -91,13 +127,26 @@ struct BufferTy {
     --NumWriters;
   }
 
-  uintptr_t toDevice(uintptr_t HostAddress) const {
-    return Range.Begin + (HostAddress - Host.Begin);
+  DeviceAddressTy toDevice(uintptr_t Address) const {
+    return Range.Begin + Lead + (Address - Host.Begin);
   }
-  uintptr_t toHost(uintptr_t DeviceAddress) const {
-    return Host.Begin + (DeviceAddress - Range.Begin);
+  DeviceRangeTy toDevice(RangeTy Part) const {
+    return DeviceRangeTy::at(toDevice(Part.Begin), Part.size());
+  }
+  uintptr_t toHost(DeviceAddressTy Address) const {
+    return Host.Begin + (Address - Range.Begin) - Lead;
+  }
+  RangeTy toHost(DeviceRangeTy Part) const {
+    return RangeTy::at(toHost(Part.Begin), Part.size());
+  }
+  RangeTy toOffsets(DeviceRangeTy Part) const {
+    return RangeTy::at(Part.Begin - Range.Begin, Part.size());
+  }
+  DeviceRangeTy atOffsets(RangeTy Offsets) const {
+    return DeviceRangeTy::at(Range.Begin + Offsets.Begin, Offsets.size());
   }
 };
+
 using BufferRefTy = std::shared_ptr<BufferTy>;
 
 } // namespace llvm::omp::target::force_sync

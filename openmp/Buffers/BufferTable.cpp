@@ -27,34 +27,46 @@ void BufferTableTy::add(const BufferRefTy &Buffer) {
   HostStarts.add(Buffer->Host.Begin);
 }
 
+void BufferTableTy::forgetHost(const BufferTy &Buffer) {
+  const auto Mirrored = make_range(ByHost.equal_range(Buffer.Host.Begin));
+  const auto Entry = find_if(
+      Mirrored, [&](const auto &Mirror) { return Mirror.second == &Buffer; });
+  FORCE_SYNC_ASSERT(Entry != Mirrored.end(), "each mirror is in the index");
+  ByHost.erase(Entry);
+  HostStarts.remove(Buffer.Host.Begin);
+}
+
+void BufferTableTy::correctHost(BufferTy &Buffer, DeviceAddressTy Start) {
+  if (Buffer.Range.contains(Start)) {
+    Buffer.Lead = Start - Buffer.Range.Begin;
+    Buffer.Host.End -= Buffer.Lead;
+  } else {
+    forgetHost(Buffer);
+    Buffer.Host = {};
+  }
+}
+
 void BufferTableTy::release(const BufferRefTy &Buffer, const PlaceTy &Place) {
   constexpr size_t NumRemembered = 256;
   if (Buffer->IsReleased.exchange(true))
     return;
   Buffer->IsUnmapped = true;
   Buffers.erase(Buffer->Range.Begin);
-  if (Buffer->Host) {
-    const auto Mirrored = make_range(ByHost.equal_range(Buffer->Host.Begin));
-    const auto Entry = find_if(Mirrored, [&](const auto &Mirror) {
-      return Mirror.second == Buffer.get();
-    });
-    FORCE_SYNC_ASSERT(Entry != Mirrored.end(), "each mirror is in the index");
-    ByHost.erase(Entry);
-    HostStarts.remove(Buffer->Host.Begin);
-  }
+  if (Buffer->Host)
+    forgetHost(*Buffer);
   Released.push_back({Buffer, Place});
   if (Released.size() > NumRemembered)
     Released.pop_front();
 }
 
 std::pair<BufferRefTy, BufferRefTy>
-BufferTableTy::findNeighbours(uintptr_t Address) const {
+BufferTableTy::findNeighbours(DeviceAddressTy Address) const {
   const auto Next = Buffers.upper_bound(Address);
   return {Next == Buffers.end() ? nullptr : Next->second,
           Next == Buffers.begin() ? nullptr : std::prev(Next)->second};
 }
 
-const BufferRefTy &BufferTableTy::find(uintptr_t Address) const {
+const BufferRefTy &BufferTableTy::find(DeviceAddressTy Address) const {
   // Most of what is asked about is a small number, such as a loop's bound.
   if (Buffers.empty() || Address < Buffers.begin()->first)
     return None;
@@ -92,17 +104,7 @@ const BufferTy *BufferTableTy::findLaterSection(uintptr_t Pointer,
              : nullptr;
 }
 
-void BufferTableTy::findPointers(ArrayRef<char> Bytes,
-                                 SmallVectorImpl<uintptr_t> &Pointers) const {
-  for (uintptr_t Word; Bytes.size() >= sizeof(Word);
-       Bytes = Bytes.drop_front(sizeof(Word))) {
-    std::memcpy(&Word, Bytes.data(), sizeof(Word));
-    if (find(Word) && !is_contained(Pointers, Word))
-      Pointers.push_back(Word);
-  }
-}
-
-void BufferTableTy::rememberMirror(uintptr_t Host, uintptr_t Address) {
+void BufferTableTy::rememberMirror(uintptr_t Host, DeviceAddressTy Address) {
   // Nothing tells us when a pointer that the program has associated is let go.
   if (const BufferRefTy &Buffer = find(Address);
       Buffer && Buffer->Host.contains(Host) &&
@@ -127,7 +129,7 @@ SmallVector<BufferRefTy, 0> BufferTableTy::draftGlobalCopies(int Device) {
     BufferTy &Draft = *Drafts.emplace_back(std::make_shared<BufferTy>());
     Draft.Host = Global.Host;
     Draft.Variable = Global.Variable;
-    Draft.HostHash = Global.InitialHash;
+
     Draft.Device = Device;
     Draft.IsGlobal = true;
   }

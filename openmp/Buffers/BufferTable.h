@@ -25,7 +25,7 @@ struct GlobalTy {
   const void *Module;
   RangeTy Host;
   const NameTy *Variable;
-  FingerprintTy InitialHash;
+
   /// A device has an entry once it was asked. It is null if there is no copy.
   SmallDenseMap<int, BufferRefTy, 2> Copies;
 };
@@ -37,13 +37,26 @@ public:
       : HostStarts(HostStarts) {}
 
   void add(const BufferRefTy &Buffer);
+  /// The runtime has the host's end of \p Buffer at \p Start, or else nowhere.
+  void correctHost(BufferTy &Buffer, DeviceAddressTy Start);
   void release(const BufferRefTy &Buffer, const PlaceTy &Place);
 
   /// Returns null if no buffer has \p Address. The reference holds only as long
   /// as the lock does.
-  const BufferRefTy &find(uintptr_t Address) const;
+  const BufferRefTy &find(DeviceAddressTy Address) const;
+  /// As find, for a word of data that may be a device's address.
+  const BufferRefTy &findWord(uintptr_t Word) const {
+    return find(DeviceAddressTy(Word));
+  }
   /// Returns the first buffer past \p Address, and the last one before it.
-  std::pair<BufferRefTy, BufferRefTy> findNeighbours(uintptr_t Address) const;
+  std::pair<BufferRefTy, BufferRefTy>
+  findNeighbours(DeviceAddressTy Address) const;
+  /// Returns the addresses from the first buffer to the last.
+  DeviceRangeTy getHull() const {
+    return Buffers.empty() ? DeviceRangeTy()
+                           : Buffers.begin()->second->Range |
+                                 Buffers.rbegin()->second->Range;
+  }
   void forEach(function_ref<void(const BufferRefTy &)> Visit) const {
     for (const auto &Entry : Buffers)
       Visit(Entry.second);
@@ -63,10 +76,6 @@ public:
   /// The latest release comes last.
   const std::deque<ReleasedTy> &getReleased() const { return Released; }
 
-  /// Appends each aligned word of \p Bytes that points into a buffer.
-  void findPointers(ArrayRef<char> Bytes,
-                    SmallVectorImpl<uintptr_t> &Pointers) const;
-
   /// Returns the buffer that mirrors \p Host, if rememberMirror was lately told
   /// of it. That saves asking the runtime at each launch.
   const BufferRefTy &recallMirror(uintptr_t Host, int Device) const {
@@ -76,7 +85,7 @@ public:
                ? Buffer
                : None;
   }
-  void rememberMirror(uintptr_t Host, uintptr_t Address);
+  void rememberMirror(uintptr_t Host, DeviceAddressTy Address);
 
   void addGlobal(GlobalTy Global) { Globals.push_back(std::move(Global)); }
   void removeGlobalsOf(const void *Module);
@@ -88,12 +97,13 @@ public:
   void addGlobalCopy(const BufferRefTy &Copy);
 
 private:
+  void forgetHost(const BufferTy &Buffer);
   static uint8_t getSlot(uintptr_t Host) { return scramble(Host) >> 56; }
 
   AddressFilterTy &HostStarts;
   const BufferRefTy None;
   uint64_t LastNumber = 0;
-  std::map<uintptr_t, BufferRefTy> Buffers;
+  std::map<DeviceAddressTy, BufferRefTy> Buffers;
   std::multimap<uintptr_t, BufferTy *> ByHost;
   std::deque<ReleasedTy> Released;
   BufferRefTy Mirrors[256];

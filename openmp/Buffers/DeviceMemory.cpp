@@ -22,65 +22,73 @@ void BufferPinTy::awaitAll(const BufferTy &Buffer) {
     std::this_thread::yield();
 }
 
-uintptr_t DeviceMemoryTy::findMapped(uintptr_t Host, int Device) const {
+DeviceAddressTy DeviceMemoryTy::findMapped(uintptr_t Host, int Device) const {
   LeafLockTy::assertNotHeld();
-  return reinterpret_cast<uintptr_t>(
-      Devices.GetMappedPointer(RangeTy::at(Host, 0).getPointer(), Device));
+  return DeviceRangeTy::of(Devices.GetMappedPointer(
+                               RangeTy::at(Host, 0).getPointer(), Device),
+                           0)
+      .Begin;
 }
 
 void DeviceMemoryTy::locateGlobalCopy(BufferTy &Draft) const {
-  const uintptr_t Begin = findMapped(Draft.Host.Begin, Draft.Device);
-  if (!Begin || Begin == Draft.Host.Begin)
+  const DeviceAddressTy Begin = findMapped(Draft.Host.Begin, Draft.Device);
+  if (!Begin || Begin == DeviceAddressTy(Draft.Host.Begin))
     return;
-  Draft.Range = RangeTy::at(Begin, Draft.Host.size());
+  Draft.Range = DeviceRangeTy::at(Begin, Draft.Host.size());
   Draft.IsOnHostDevice = areAllOnHost();
 }
 
-bool DeviceMemoryTy::read(const BufferTy &Buffer, RangeTy Range,
+bool DeviceMemoryTy::read(const BufferTy &Buffer, DeviceRangeTy Range,
                           char *To) const {
   LeafLockTy::assertNotHeld();
   if (!Buffer.IsOnHostDevice)
-    return !Devices.Copy(To, Range.getPointer(), Range.size(), 0, 0,
+    return !Devices.Copy(To, Range.flatten().getPointer(), Range.size(), 0, 0,
                          Devices.GetHostNumber(), Buffer.Device);
-  std::memcpy(To, Range.getPointer(), Range.size());
+  std::memcpy(To, Range.flatten().getPointer(), Range.size());
   return true;
 }
 
-bool DeviceMemoryTy::fill(const BufferTy &Buffer, RangeTy Range,
+bool DeviceMemoryTy::fill(const BufferTy &Buffer, DeviceRangeTy Range,
                           uint32_t Pattern) const {
   LeafLockTy::assertNotHeld();
   if (Buffer.IsOnHostDevice || !Range) {
-    writePattern(Range.getPointer(), Range, Pattern);
+    writePattern(Range.flatten().getPointer(), Range.flatten(), Pattern);
     return true;
   }
-  const std::unique_ptr<char[]> Bytes(new char[Range.size()]);
-  writePattern(Bytes.get(), Range, Pattern);
-  return write(Buffer, Range, Bytes.get());
+  constexpr size_t PartSize = 16 << 20;
+  std::vector<char> Bytes(std::min(Range.size(), PartSize));
+  writePattern(Bytes.data(), RangeTy::at(Range.flatten().Begin, Bytes.size()),
+               Pattern);
+  for (; Range; Range.Begin = Range.Begin + PartSize)
+    if (!write(Buffer, DeviceRangeTy::at(Range.Begin, PartSize) & Range,
+               Bytes.data()))
+      return false;
+  return true;
 }
 
-bool DeviceMemoryTy::write(const BufferTy &Buffer, RangeTy Range,
+bool DeviceMemoryTy::write(const BufferTy &Buffer, DeviceRangeTy Range,
                            const char *From) const {
   LeafLockTy::assertNotHeld();
   if (!Buffer.IsOnHostDevice)
-    return !Devices.Copy(Range.getPointer(), From, Range.size(), 0, 0,
+    return !Devices.Copy(Range.flatten().getPointer(), From, Range.size(), 0, 0,
                          Buffer.Device, Devices.GetHostNumber());
-  std::memcpy(Range.getPointer(), From, Range.size());
+  std::memcpy(Range.flatten().getPointer(), From, Range.size());
   return true;
 }
 
 ChangesTy
-DeviceMemoryTy::compare(const BufferTy &Buffer, uintptr_t Address,
+DeviceMemoryTy::compare(const BufferTy &Buffer, DeviceAddressTy Address,
                         ArrayRef<char> Before,
                         function_ref<void(const char *)> Inspect) const {
-  const RangeTy Range = RangeTy::at(Address, Before.size());
+  const auto Range = DeviceRangeTy::at(Address, Before.size());
   const std::unique_ptr<char[]> Copy(
       Buffer.IsOnHostDevice ? nullptr : new char[Range.size()]);
   if (Copy && !read(Buffer, Range, Copy.get()))
     return nullptr;
-  const char *After = Copy ? Copy.get() : Range.getPointer();
+  const char *After = Copy ? Copy.get() : Range.flatten().getPointer();
   if (Inspect)
     Inspect(After);
-  return makeIntrusiveRefCnt<ChangeMapTy>(Address, Before, After);
+  return makeIntrusiveRefCnt<ChangeMapTy>(Range.flatten().Begin, Before, After);
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -50,17 +50,24 @@ public:
   }
 
   /// Returns the address that \p Host is mapped to, or zero.
-  uintptr_t findMapped(uintptr_t Host, int Device) const;
+  DeviceAddressTy findMapped(uintptr_t Host, int Device) const;
   /// Gives the draft of a global's copy its range, if the device has a copy.
   void locateGlobalCopy(BufferTy &Draft) const;
 
-  bool read(const BufferTy &Buffer, RangeTy Range, char *To) const;
-  bool write(const BufferTy &Buffer, RangeTy Range, const char *From) const;
-  bool fill(const BufferTy &Buffer, RangeTy Range, uint32_t Pattern) const;
+  /// Returns where the host can use \p Range of \p Buffer, or null if it
+  /// cannot.
+  static char *findInPlace(const BufferTy &Buffer, DeviceRangeTy Range) {
+    return Buffer.IsOnHostDevice ? Range.flatten().getPointer() : nullptr;
+  }
+  bool read(const BufferTy &Buffer, DeviceRangeTy Range, char *To) const;
+  bool write(const BufferTy &Buffer, DeviceRangeTy Range,
+             const char *From) const;
+  bool fill(const BufferTy &Buffer, DeviceRangeTy Range,
+            uint32_t Pattern) const;
 
   /// Returns how the bytes at \p Address differ from \p Before, or null if they
   /// cannot be read. \p Inspect is shown them as they are now.
-  ChangesTy compare(const BufferTy &Buffer, uintptr_t Address,
+  ChangesTy compare(const BufferTy &Buffer, DeviceAddressTy Address,
                     ArrayRef<char> Before,
                     function_ref<void(const char *)> Inspect) const;
 

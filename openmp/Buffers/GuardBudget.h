@@ -26,7 +26,7 @@ public:
   /// From now on the zones are for a GPU. They keep its driver's alignment, and
   /// take only a small share of its \p Capacity.
   void fitToGPU(std::optional<uint64_t> Capacity);
-  void turnOff() { IsOn = false; }
+  void turnOn() { IsOn = true; }
   bool isOn() const { return IsOn; }
 
   /// A zone is as large as its buffer, within the bounds for one and for all.
@@ -42,7 +42,7 @@ private:
   const uint64_t MaxFront, MaxBack;
   std::atomic<uint64_t> MaxTotal, Total{0};
   std::atomic<bool> IsForGPU{false};
-  bool IsOn = true;
+  bool IsOn = false;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -29,21 +29,22 @@ bool fill(const DeviceMemoryTy &Memory, const BufferTy &Buffer) {
          Memory.fill(Buffer, getZone(Buffer, true), getPattern(Buffer, true));
 }
 
-static RangeTy inspectZone(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
-                           bool IsBack) {
-  const RangeTy Zone = getZone(Buffer, IsBack);
+static DeviceRangeTy inspectZone(const DeviceMemoryTy &Memory,
+                                 const BufferTy &Buffer, bool IsBack) {
+  const DeviceRangeTy Zone = getZone(Buffer, IsBack);
   const uint32_t Pattern = getPattern(Buffer, IsBack);
-  if (Buffer.IsOnHostDevice || !Zone)
-    return findDamage(Zone, Zone.getPointer(), Pattern);
-  const std::unique_ptr<char[]> Bytes(new char[Zone.size()]);
-  return Memory.read(Buffer, Zone, Bytes.get())
-             ? findDamage(Zone, Bytes.get(), Pattern)
-             : RangeTy();
+  const char *InPlace = DeviceMemoryTy::findInPlace(Buffer, Zone);
+  const std::unique_ptr<char[]> Copy(InPlace || !Zone ? nullptr
+                                                      : new char[Zone.size()]);
+  if (!Zone || (Copy && !Memory.read(Buffer, Zone, Copy.get())))
+    return {};
+  return onDevice(
+      findDamage(Zone.flatten(), InPlace ? InPlace : Copy.get(), Pattern));
 }
 
 static bool areNearEndsWhole(const BufferTy &Buffer) {
   auto IsWhole = [&](bool IsBack) {
-    const RangeTy End = getZone(Buffer, IsBack, NearSize);
+    const RangeTy End = getZone(Buffer, IsBack, NearSize).flatten();
     constexpr size_t Period = sizeof(uint32_t);
     const uint32_t First = rotr(getPattern(Buffer, IsBack),
                                 static_cast<int>(End.Begin % Period * 8));
@@ -54,15 +55,15 @@ static bool areNearEndsWhole(const BufferTy &Buffer) {
   return IsWhole(/*IsBack=*/true) && IsWhole(/*IsBack=*/false);
 }
 
-RangeTy inspect(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
-                LookTy Look) {
+DeviceRangeTy inspect(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
+                      LookTy Look) {
   FORCE_SYNC_ASSERT(Look != LookTy::NearEnds || Buffer.IsOnHostDevice,
                     "near ends are looked at only in place");
   if (Look == LookTy::None ||
       (Look == LookTy::NearEnds && areNearEndsWhole(Buffer)))
     return {};
   for (const bool IsBack : {true, false}) {
-    const RangeTy Damage = inspectZone(Memory, Buffer, IsBack);
+    const DeviceRangeTy Damage = inspectZone(Memory, Buffer, IsBack);
     if (Damage && (Look == LookTy::Whole || isNear(Buffer, Damage))) {
       fill(Memory, Buffer);
       return Damage;

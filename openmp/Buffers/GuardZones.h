@@ -21,15 +21,15 @@ namespace guards {
 constexpr uint64_t NearSize = 256;
 
 /// Returns the zone after or before \p Buffer, or the nearest \p Limit bytes.
-inline RangeTy getZone(const BufferTy &Buffer, bool IsBack,
-                       uint64_t Limit = UINT64_MAX) {
+inline DeviceRangeTy getZone(const BufferTy &Buffer, bool IsBack,
+                             uint64_t Limit = UINT64_MAX) {
   const uint64_t Size = std::min<uint64_t>(
       IsBack ? Buffer.Padding.Back : Buffer.Padding.Front, Limit);
-  return IsBack ? RangeTy{Buffer.Range.End, Buffer.Range.End + Size}
-                : RangeTy{Buffer.Range.Begin - Size, Buffer.Range.Begin};
+  return IsBack ? DeviceRangeTy{Buffer.Range.End, Buffer.Range.End + Size}
+                : DeviceRangeTy{Buffer.Range.Begin - Size, Buffer.Range.Begin};
 }
 
-inline bool isNear(const BufferTy &Buffer, RangeTy Damage) {
+inline bool isNear(const BufferTy &Buffer, DeviceRangeTy Damage) {
   return Damage & getZone(Buffer, true, NearSize) ||
          Damage & getZone(Buffer, false, NearSize);
 }
@@ -45,8 +45,8 @@ enum class LookTy : uint8_t {
 bool fill(const DeviceMemoryTy &Memory, const BufferTy &Buffer);
 
 /// Returns the damaged bytes, and mends them.
-RangeTy inspect(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
-                LookTy Look);
+DeviceRangeTy inspect(const DeviceMemoryTy &Memory, const BufferTy &Buffer,
+                      LookTy Look);
 
 } // namespace guards
 

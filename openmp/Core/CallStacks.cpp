@@ -178,6 +178,33 @@ const std::vector<FrameTy> &CallStackTableTy::resolve(CallStackTy &Stack) {
   return Frames;
 }
 
+bool isInLibrary(const FrameTy &Frame) {
+  const StringRef File = Frame.File;
+  return !Frame.Line || File.starts_with("/usr/include/") ||
+         File.contains("/include/c++/") || File.contains("/lib/clang/");
+}
+
+CallStackTy &CallStackTableTy::intern(const StackTy &Stack,
+                                      uintptr_t Instruction) {
+  SmallVector<const void *> Frames(Stack.getFrames());
+  if (Instruction && !Frames.empty())
+    Frames.front() = RangeTy::at(Instruction, 0).getPointer();
+  return intern(Frames);
+}
+
+SideTy CallStackTableTy::describeHost(CallStackTy &Stack) {
+  SideTy Side;
+  ArrayRef<FrameTy> Frames = resolve(Stack);
+  const ArrayRef<FrameTy> Own = Frames.drop_while(isInLibrary);
+  Frames = Own.empty() ? Frames : Own;
+  if (!Frames.empty())
+    static_cast<FrameTy &>(Side) = Frames.front();
+  for (const FrameTy &Frame : Frames.drop_front(!Frames.empty()))
+    if (Frame.Line && Frame.describe() != Side.describe())
+      Side.Stack.push_back(Frame);
+  return Side;
+}
+
 std::vector<FrameTy> CallStackTableTy::getCallers(CallStackTy &Stack,
                                                   SiteTy &Site) {
   const LocationTy &Own = Sites.locate(Site);

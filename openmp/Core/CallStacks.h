@@ -72,6 +72,9 @@ struct LiveStackTy {
   OwnerTy findOwner(uintptr_t Address) const;
 };
 
+/// Returns whether \p Frame is of the system's headers, or has no line.
+bool isInLibrary(const FrameTy &Frame);
+
 class CallStackTableTy {
 public:
   explicit CallStackTableTy(SiteTableTy &Sites) : Sites(Sites) {}
@@ -81,6 +84,13 @@ public:
   std::shared_ptr<const LiveStackTy> capture(const void *Key);
 
   CallStackTy &intern(ArrayRef<const void *> Addresses);
+  /// Some accesses are seen only when the next instruction is about to run. So
+  /// unless it is zero, \p Instruction replaces the innermost frame.
+  CallStackTy &intern(const StackTy &Stack, uintptr_t Instruction);
+
+  /// The statement of the host that \p Stack is at, with its callers. Frames of
+  /// the system's headers are passed over.
+  SideTy describeHost(CallStackTy &Stack);
 
   /// The frames of the user's code, with those that were inlined, up to main.
   const std::vector<FrameTy> &resolve(CallStackTy &Stack);

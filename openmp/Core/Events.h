@@ -21,6 +21,7 @@
 namespace llvm::omp::target::force_sync {
 
 struct ThreadTy;
+class TrackedConstructTy;
 
 enum class ConstructKindTy : uint8_t {
   Kernel,
@@ -105,8 +106,8 @@ struct ConstructEventTy : EventTy {
   ConstructEventTy *OuterConstruct = nullptr;
   /// Whether an operation within it has.
   bool HasFailed = false;
-  /// The inspector's. Without one, it hears of no step within.
-  void *Inspection = nullptr;
+  /// This is null unless a tracker follows the steps within.
+  TrackedConstructTy *Tracked = nullptr;
 };
 
 /// Bytes before and after a buffer that are allocated with it.
@@ -151,40 +152,6 @@ public:
   /// Only kernels, copies and what has failed have a number and get here.
   virtual void operationNumbered(const ThreadTy &, const OperationTy &) {}
   virtual void operationFinished(const OperationTy &) {}
-};
-
-/// One who looks at the program's memory between its steps, and so hears of
-/// all.
-class InspectorTy {
-public:
-  virtual ~InspectorTy() = default;
-
-  /// \p Description is a __tgt_bin_desc.
-  virtual void libraryLoaded(const void *Description) = 0;
-  /// This comes while the devices can still be used.
-  virtual void libraryUnloaded(ThreadTy &, const void *Description) = 0;
-
-  /// What it returns, unless null, is for runTask.
-  virtual void *taskSubmitted(ThreadTy &, SiteTy &, ArrayRef<DependenceTy>,
-                              const void * /*Descriptor*/) {
-    return nullptr;
-  }
-  virtual void runTask(ThreadTy &, void * /*Task*/,
-                       function_ref<void()> Routine) {
-    Routine();
-  }
-  /// The program goes on past a nowait for which that was not null.
-  virtual void taskReturned() {}
-  /// The child of a fork, which is not inspected, has made a target task.
-  virtual void taskMadeInChild(const LocationTy & /*Site*/) {}
-
-  virtual void constructBegan(ThreadTy &, ConstructEventTy &) = 0;
-  virtual void constructEnded(ConstructEventTy &) = 0;
-  virtual void stepBegan(const OperationEventTy &) = 0;
-  virtual void stepEnded(const OperationEventTy &, bool IsQueued) = 0;
-
-  virtual PaddingTy choosePadding(const PaddingRequestTy &) { return {}; }
-  virtual uint32_t getFrontPadding(const void * /*Buffer*/) { return 0; }
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -9,7 +9,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Options.h"
+#include "Formats/CensusFolder.h"
 #include "Formats/Log.h"
+#include "Support/Assert.h"
 #include "Support/Boolean.h"
 #include "Support/Text.h"
 
@@ -106,10 +108,18 @@ Error OptionsTy::set(const OptionInfoTy &Option, StringRef Value) {
   llvm_unreachable("unknown option");
 }
 
-OptionsTy OptionsTy::fromEnvironment() {
+static void readSetting(std::string &Field, StringRef Value) { Field = Value; }
+static void readSetting(bool &Field, StringRef Value) {
+  Field = parseBool(Value).value_or(Field);
+}
+
+OptionsTy OptionsTy::fromEnvironment(EnvironmentTy Environment) {
   OptionsTy Options;
+#define SETTING(Field, Type, Default, Variable)                                \
+  readSetting(Options.Field, Environment(Variable));
+#include "Core/Options.def"
   for (const OptionInfoTy &Option : OptionTable) {
-    const char *Value = getenv(Option.Variable);
+    const char *Value = Environment(Option.Variable);
     if (!Value || !*Value)
       continue;
     if (Error Err = Options.set(Option, Value))

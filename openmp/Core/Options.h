@@ -12,6 +12,7 @@
 #define OMPSYNC_CORE_OPTIONS_H
 
 #include "Formats/CureList.h"
+#include "Support/Environment.h"
 
 #include <optional>
 #include <string>
@@ -56,6 +57,9 @@ struct OptionsTy {
   std::string LogPattern;
   CureListTy Mirror, Zero, Serial, OnHost;
 
+#define SETTING(Field, Type, Default, Variable) Type Field = Default;
+#include "Core/Options.def"
+
   bool hasCures() const {
     return !Mirror.isEmpty() || !Zero.isEmpty() || !Serial.isEmpty() ||
            !OnHost.isEmpty();
@@ -66,7 +70,7 @@ struct OptionsTy {
   Error set(const OptionInfoTy &Option, StringRef Value);
 
   /// Reads the environment, and warns of each value that it has to ignore.
-  static OptionsTy fromEnvironment();
+  static OptionsTy fromEnvironment(EnvironmentTy Environment);
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -67,8 +67,8 @@ public:
     unsigned Generation = 0;
   };
 
-  SiteTableTy(StringRef Executable, std::string SymbolizerPath)
-      : Executable(Executable), Symbolizer(std::move(SymbolizerPath)) {}
+  SiteTableTy(StringRef Executable, const SymbolizerCommandTy &Command)
+      : Executable(Executable), Symbolizer(Command) {}
 
   SiteTy &getConstruct(CacheTy &Cache, const char *Source);
   /// The site that is known by where its call returns to.

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Builds the cures, and hands them the engine's events. A cure is an
-// experiment: if it makes a failure go away, that says what the program lacks.
+// Applies the cures. Each is an experiment: if it makes a failure go away, that
+// says what the program lacks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,64 +15,59 @@
 #include "Core/Options.h"
 #include "Cure/OnHost.h"
 #include "Cure/Serial.h"
+#include "Cure/Turn.h"
 #include "Cure/Zero.h"
 
 namespace llvm::omp::target::force_sync {
 
-class CurerTy final : public InspectorTy {
+class CurerTy final : public SubscriberTy {
 public:
-  CurerTy(OptionsTy &Options, const ProcessTy &Process, SiteTableTy &Sites,
-          CallStackTableTy &Stacks, CensusWriterTy &Census,
-          const DeviceAccessTy &Access, const LibompTy &Libomp)
-      : Options(Options), Sites(Sites), Stacks(Stacks), Census(Census),
-        Libomp(Libomp), Devices(Access), Notes(Process, Sites, Census) {}
+  /// \p GetThread returns the calling thread's row.
+  CurerTy(TrackerTy &Tracker, OptionsTy &Options, const ProcessTy &Process,
+          CensusWriterTy &Census, const LibompTy &Libomp,
+          std::function<ThreadTy &()> GetThread);
 
   /// Returns true if the kernel is to run on the host.
   bool prepareLaunch(ThreadTy &Thread, LaunchRequestTy &Request);
+
   /// Names the selectors that have matched nothing.
   void finish();
 
   void libraryLoaded(const void *Description) override;
-  void libraryUnloaded(ThreadTy &Thread, const void *Description) override;
-  void constructBegan(ThreadTy &Thread, ConstructEventTy &Event) override;
-  void constructEnded(ConstructEventTy &Event) override;
-  void stepBegan(const OperationEventTy &Step) override;
-  void stepEnded(const OperationEventTy &Step, bool IsQueued) override;
+  void libraryUnloading(const void *Description) override;
+  void globalFound(const TrackedConstructTy &Construct,
+                   BufferTy &Copy) override;
+  std::unique_ptr<ConstructListenerTy>
+  follow(TrackedConstructTy &Construct) override;
 
 private:
-  std::unique_ptr<CuredConstructTy> begin(ThreadTy &Thread, SiteTy &Site,
-                                          const MapListTy &Maps, bool IsCall);
-  std::unique_lock<std::recursive_timed_mutex> awaitTurn(SiteTy &Site);
-  void adoptBuffers(CuredConstructTy &Construct, int Device);
-  void noteCopies(CuredConstructTy &Construct);
-  void settle(CuredConstructTy &Construct);
-  void beginKernel(CuredConstructTy &Construct, int Device);
-  void beginCopy(CuredConstructTy &Construct, const OperationEventTy &Step);
+  friend class CuredConstructTy;
 
+  bool takeTurn(const ThreadTy &Thread, SiteTy &Site)
+      FORCE_SYNC_EXCLUDES(CarryLock);
+  bool moveToHost(ThreadTy &Thread, const LaunchRequestTy &Request, int Device)
+      FORCE_SYNC_EXCLUDES(CarryLock);
+  void endFallback(const ThreadTy *Thread) FORCE_SYNC_EXCLUDES(CarryLock);
+  std::function<void(RangeTy)> makeSupplier();
+
+  TrackerTy &Tracker;
   OptionsTy &Options;
-  SiteTableTy &Sites;
-  CallStackTableTy &Stacks;
   CensusWriterTy &Census;
   const LibompTy &Libomp;
-  DeviceMemoryTy Devices;
+  const std::function<ThreadTy &()> GetThread;
+  TurnTy Turn;
 
-  /// Under a mirror, constructs take turns. Otherwise one thread could carry
-  /// old bytes over those that another's construct has just written.
-  std::recursive_timed_mutex TurnMutex;
-
-  /// This guards all that follows. Its holder copies to and from devices, but
-  /// never asks the runtime about a mapping, since a thread that is making one
-  /// may be waiting here.
-  std::mutex Mutex;
-  uint64_t NumConstructs = 0;
-  AddressFilterTy HostStarts;
-  BufferTableTy Buffers{HostStarts};
   CureNotesTy Notes;
-  ZeroCureTy Zero{Options.Zero, Devices, Notes};
-  MirrorCureTy Mirror{Options.Mirror, !Options.OnHost.isEmpty(), Devices,
-                      Buffers, Notes};
+  MirrorCureTy Mirror{Tracker, Options.Mirror, !Options.OnHost.isEmpty(), Notes,
+                      makeSupplier()};
+  ZeroCureTy Zero{Options.Zero, Tracker.Devices, Notes};
   SerialCureTy Serial{Options.Serial, Notes};
-  OnHostCureTy OnHost{Options.OnHost, Mirror, Buffers, Notes};
+  OnHostCureTy OnHost{Tracker, Options.OnHost, Mirror, Notes};
+  /// These threads are in a fallback.
+  DenseMap<const ThreadTy *, std::unique_ptr<MovedKernelTy>>
+      OnTheHost FORCE_SYNC_GUARDED_BY(CarryLock);
+  /// The kernel that this thread is about to launch is to have one thread.
+  static inline thread_local bool IsNextKernelSerial = false;
 };
 
 } // namespace llvm::omp::target::force_sync

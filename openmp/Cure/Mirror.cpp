@@ -4,172 +4,294 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// --mirror: host and device copies are kept alike.
+// Decides what a mirror follows, and what it carries when.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Cure/Mirror.h"
+#include "Buffers/Drivers.h"
+#include "Buffers/Patterns.h"
+#include "Cure/Addresses.h"
+#include "Host/MemoryMap.h"
+#include "Host/Wrappers.h"
 #include "Support/Memory.h"
 #include "Support/Text.h"
 
 namespace llvm::omp::target::force_sync {
 
-/// A device that the host cannot read is looked at through a window of this
-/// size.
-static constexpr size_t MirrorWindowSize = 1 << 20;
-/// Only a mapping up to this size is searched for pointers.
-static constexpr size_t MaxStructSize = 1024;
-
-/// The compiler's descriptor of a Fortran array has one of these versions after
-/// its address and its element's length.
-static bool isFortranDescriptor(ArrayRef<char> Bytes) {
-  constexpr size_t VersionAt = 16;
-  uint32_t Version = 0;
-  if (Bytes.size() >= VersionAt + sizeof(uint64_t) &&
-      Bytes.size() <= MaxStructSize)
-    std::memcpy(&Version, &Bytes[VersionAt], sizeof(Version));
-  return Version == 20180515 || Version == 20240719;
-}
+/// A kernel's first write to a new buffer must show, whatever its value. As a
+/// float or a double this is next to zero, which fresh memory mostly holds.
+static constexpr uint32_t MirrorFilling = 0x0B9DC7E3;
 
 /// Each end's copy of a global has its own addresses from the start, as of a
 /// table of virtual functions.
-static void excludeAddresses(BaselineTy &Baseline, RangeTy Host) {
-  uintptr_t OnDevice, OnHost;
-  for (size_t At = 0; At + sizeof(OnHost) <= Host.size();
-       At += sizeof(OnHost)) {
-    std::memcpy(&OnDevice, Baseline.getDeviceBytes() + At, sizeof(OnDevice));
-    std::memcpy(&OnHost, Host.getPointer() + At, sizeof(OnHost));
-    if (OnDevice != OnHost && PlausibleAddresses.contains(OnDevice) &&
-        PlausibleAddresses.contains(OnHost) && isReadable(OnHost))
-      Baseline.exclude(RangeTy::at(At, sizeof(OnHost)));
+static void fixAddressesOfGlobal(MergeTy &Merge, RangeTy Host) {
+  uintptr_t OfDevice, OfHost;
+  for (size_t At = 0; At + sizeof(OfHost) <= Host.size();
+       At += sizeof(OfHost)) {
+    std::memcpy(&OfDevice, Merge.getBase() + At, sizeof(OfDevice));
+    std::memcpy(&OfHost, Host.getPointer() + At, sizeof(OfHost));
+    if (OfDevice != OfHost && PlausibleAddresses.contains(OfDevice) &&
+        PlausibleAddresses.contains(OfHost) && isReadable(OfHost))
+      Merge.FixedWords.insert(At);
   }
 }
 
-void MirrorCureTy::start(const CuredConstructTy &Construct,
-                         const BufferTy &Buffer, RangeTy Host) {
-  Mirrors.erase(&Buffer);
-  // A section can run past the memory that there is.
-  if (!isReadable(Host.Begin) || !isReadable(Host.End - 1))
-    return Notes.noteLeftOut(
-        Notes.describe(Buffer) +
-        " is not mirrored, as the host cannot read all of it");
-  std::unique_ptr<BaselineTy> Baseline = BaselineTy::create(Host.size());
-  if (!Baseline)
-    return Notes.noteLeftOut(Notes.describe(Buffer) +
-                             " is not mirrored, as there is no memory for " +
-                             describeSize(Host.size()) + " more");
-  const RangeTy OnDevice =
-      RangeTy::at(Buffer.toDevice(Host.Begin), Host.size());
-  // Such an upload gives the baseline its bytes, once it is taken account of.
-  const bool IsUploaded =
-      any_of(Construct.Copies, [&](const CuredCopyTy &Copy) {
-        return Copy.To.contains(OnDevice) && Copy.From.contains(Host);
-      });
-  if (IsUploaded)
-    std::memcpy(Baseline->getDeviceBytes(), Host.getPointer(), Host.size());
-  else if (!Devices.read(Buffer, OnDevice, Baseline->getDeviceBytes()))
-    return Notes.noteLeftOut(Notes.describe(Buffer) +
-                             " is not mirrored, as a copy failed");
-  if (isFortranDescriptor({Host.getPointer(), Host.size()}))
-    Baseline->exclude({0, Host.size()});
+MirroredBufferTy *MirrorCureTy::start(const TrackedConstructTy &Construct,
+                                      BufferTy &Buffer, RangeTy Host) {
+  std::unique_ptr<MirroredBufferTy> &Mirror = Buffer.get<StateTy>().Mirror;
+  Mirror.reset();
+  // Another device's mirror may have closed these pages.
+  supply(Host);
+  bool IsReadable = false, IsWritable = false;
+  Tracker.Host.useUnseen(Host, [&] {
+    // A section can run past the memory that there is.
+    IsReadable = isReadable(Host.Begin) && isReadable(Host.End - 1);
+    IsWritable = isWritable(Host.Begin) && isWritable(Host.End - 1);
+  });
+  std::unique_ptr<MergeTy> Merge =
+      IsReadable ? MergeTy::create(Host.size()) : nullptr;
+  if (!Merge) {
+    Notes.noteLeftOut(Notes.describe(Buffer) + " is not mirrored, as " +
+                      (IsReadable ? "there is no memory for " +
+                                        describeSize(Host.size()) + " more"
+                                  : "the host cannot read all of it"));
+    return nullptr;
+  }
+  Mirror = std::make_unique<MirroredBufferTy>(Tracker, Buffer, Host,
+                                              std::move(Merge));
+  Mirror->Owner = Construct.Stack->findOwner(Host.Begin);
+  const memory_map::SharingTy Sharing = findSharing(Host);
+  Mirror->IsShared = Sharing > memory_map::SharingTy::Stack;
+  Mirror->IsWritable = IsWritable && !Mirror->IsShared;
+  Mirror->Variable = CureNotesTy::getVariable(Buffer);
+  Mirror->IsNamed = List.names(CureNotesTy::getName(Buffer));
+  Mirror->LastLook = Construct.Number;
+  // A signal's frame and the system's own calls use a stack unannounced.
+  const auto [Low, High] = getStackBounds();
+  Mirror->MayClosePages = OnNeed && Mirror->IsWritable && !Tracker.IsUnified &&
+                          Sharing == memory_map::SharingTy::Private &&
+                          !(Host & RangeTy{Low, High});
+  Buffer.IsCarried = true;
+  // Without a selector that names it, such a write loses nothing.
+  if (Mirror->IsNamed)
+    wantWritesTo(Host);
+  return Mirror.get();
+}
+
+void MirrorCureTy::adopt(const TrackedConstructTy &Construct, BufferTy &Buffer,
+                         bool IsZeroed) {
+  if (!Buffer.Host || !(FollowsAll || List.hasSites() ||
+                        List.names(CureNotesTy::getName(Buffer))))
+    return;
+  MirroredBufferTy *Mirror = start(Construct, Buffer, Buffer.Host);
+  if (!Mirror)
+    return;
+  const DeviceRangeTy OnDevice = Buffer.toDevice(Buffer.Host);
+  SmallVector<RangeTy, 1> Unfilled;
+  {
+    const GuardTy Guard(ModelLock);
+    Unfilled =
+        Buffer.LastWriters.find(Buffer.toOffsets(OnDevice), WriterTy::Nobody);
+    Buffer.IsMarked = false;
+  }
+  MergeTy &Merge = *Mirror->Merge;
+  bool HasFailed = Buffer.IsGlobal &&
+                   !Tracker.Devices.read(Buffer, OnDevice, Merge.getBase());
+  // The copies give the base its other bytes, once they are taken account of.
+  for (const RangeTy Offsets : Unfilled) {
+    const DeviceRangeTy Part = Buffer.atOffsets(Offsets);
+    Merge.Filling = IsZeroed ? 0 : MirrorFilling;
+    writePattern(Mirror->getBaseOf(Buffer.toHost(Part)),
+                 RangeTy::at(Offsets.Begin - Buffer.Lead, Offsets.size()),
+                 *Merge.Filling);
+    HasFailed |= !IsZeroed &&
+                 !Tracker.Devices.write(Buffer, Part,
+                                        Mirror->getBaseOf(Buffer.toHost(Part)));
+  }
+  if (HasFailed) {
+    Notes.noteLeftOut(Notes.describe(Buffer) +
+                      " is not mirrored, as a copy failed");
+    return forget(Buffer);
+  }
   if (Buffer.IsGlobal)
-    excludeAddresses(*Baseline, Host);
-  // A selector that names a variable stands for a directive, which overwrites.
-  Baseline->DoesHostOverrule = List.names(CureNotesTy::getName(Buffer));
-  Mirrors[&Buffer] = {Host,
-                      std::move(Baseline),
-                      std::make_unique<HostLifetimeTy>(Host, *Construct.Stack),
-                      isWritable(Host.Begin) && isWritable(Host.End - 1),
-                      /*IsLeftOver=*/false,
-                      Construct.Number,
-                      !IsUploaded && !Buffer.IsGlobal};
+    Tracker.Host.useUnseen(Buffer.Host,
+                           [&] { fixAddressesOfGlobal(Merge, Buffer.Host); });
 }
 
-void MirrorCureTy::adopt(const CuredConstructTy &Construct,
-                         const BufferTy &Buffer) {
-  if (Buffer.Host && (FollowsAll || List.hasSites() ||
-                      List.names(CureNotesTy::getName(Buffer))))
-    start(Construct, Buffer, Buffer.Host);
-}
-
-void MirrorCureTy::adoptLeftOvers(const CuredConstructTy &Construct) {
-  const MapListTy &Maps = Construct.Maps;
+void MirrorCureTy::adoptLeftOvers(const TrackedConstructTy &Construct) {
+  const MapListTy &Maps = Construct.Event.Maps;
   for (size_t I = 0; I < Maps.Count; ++I) {
     const int64_t Type = Maps.Types[I];
     if (!(Type & (MapListTy::To | MapListTy::From)) ||
         (Type & (MapListTy::Literal | MapListTy::Private)))
       continue;
     const RangeTy Named = RangeTy::of(Maps.Pointers[I], Maps.Sizes[I]);
-    Buffers.forEachMirrorOf(Named, [&](BufferTy &Buffer) {
-      const auto Old = Mirrors.find(&Buffer);
-      if (Old == Mirrors.end() || !Old->second.Lifetime->isOver())
-        return;
-      const RangeTy Reused = Old->second.Lifetime->findReused(
-          Named & Buffer.Host, *Construct.Stack);
-      if (!Reused)
-        return;
-      start(Construct, Buffer, Reused);
-      if (const auto New = Mirrors.find(&Buffer); New != Mirrors.end())
-        New->second.IsLeftOver = true, New->second.IsUnfilled = false;
-    });
+    const bool IsLocal = Construct.Stack->contains(Named.Begin);
+    SmallVector<std::pair<BufferTy *, RangeTy>, 1> Reused;
+    {
+      const GuardTy Guard(ModelLock);
+      Tracker.Buffers.forEachMirrorOf(Named, [&](BufferTy &Buffer) {
+        if (const RangeTy Part =
+                Named & Buffer.Host & (IsLocal ? Named : Buffer.ReusedBlock))
+          Reused.emplace_back(&Buffer, Part);
+      });
+    }
+    for (const auto &[Buffer, Part] : Reused) {
+      const MirroredBufferTy *Old = Buffer->get<StateTy>().Mirror.get();
+      MirroredBufferTy *New =
+          Old && Old->isHostGone() ? start(Construct, *Buffer, Part) : nullptr;
+      if (!New)
+        continue;
+      New->IsLeftOver = true;
+      if (!Tracker.Devices.read(*Buffer, Buffer->toDevice(Part),
+                                New->Merge->getBase()))
+        forget(*Buffer);
+    }
   }
 }
 
-BufferRefTy MirrorCureTy::noteCopy(const CuredConstructTy &Construct,
-                                   const CuredCopyTy &Copy) {
-  const RangeTy OnDevice = Copy.IsDownload ? Copy.From : Copy.To;
-  BufferRefTy Buffer = Buffers.find(OnDevice.Begin);
-  if (!Buffer)
-    return nullptr;
-  const RangeTy Counterpart =
-      RangeTy::at(Buffer->toHost(OnDevice.Begin), OnDevice.size());
-  const bool IsBetweenEnds =
-      Buffer->Host && Counterpart == (Copy.IsDownload ? Copy.To : Copy.From);
-  const size_t NumPointees = Buffer->Pointees.size();
-  Buffers.findPointers(Copy.Bytes, Buffer->Pointees);
-  const auto Found = Mirrors.find(Buffer.get());
-  if (Found == Mirrors.end())
-    return nullptr;
-  MirrorTy &Mirror = Found->second;
-  const RangeTy Part = Counterpart & Mirror.Host;
-  const RangeTy Offsets =
-      RangeTy::at(Part.Begin - Mirror.Host.Begin, Part.size());
-  if (!Part || (Copy.IsDownload && !IsBetweenEnds))
-    return nullptr;
-  Mirror.IsUnfilled &= !(IsBetweenEnds && Part == Mirror.Host);
-  if (IsBetweenEnds)
-    Mirror.Baseline->agree(Offsets, Part.getPointer());
-  // A construct uploads from elsewhere only to attach a pointer.
-  else if (!Construct.IsCall || (Part.size() == sizeof(void *) &&
-                                 Buffer->Pointees.size() > NumPointees))
-    Mirror.Baseline->exclude(Offsets);
-  else
-    return Buffer;
-  return nullptr;
+void MirrorCureTy::forget(BufferTy &Buffer) {
+  std::unique_ptr<MirroredBufferTy> &Mirror = Buffer.get<StateTy>().Mirror;
+  if (Mirror && !Mirror->isHostGone())
+    catchUp(*Mirror, Mirror->Host);
+  Mirror.reset();
 }
 
-bool MirrorCureTy::canCarry(const BufferTy &Buffer) const {
-  const auto Found = Mirrors.find(&Buffer);
-  return Found != Mirrors.end() && !Found->second.Lifetime->isOver();
+MirroredBufferTy *MirrorCureTy::findUsable(const BufferTy &Buffer) {
+  MirroredBufferTy *Mirror = Buffer.get<StateTy>().Mirror.get();
+  if (!Mirror)
+    return nullptr;
+  if (hits::hasLostFree()) {
+    Notes.noteLeftOut("nothing is mirrored any longer, as the program has "
+                      "freed memory faster than that could be followed");
+    return nullptr;
+  }
+  if (Mirror->isHostGone()) {
+    // A descriptor's temporary often ends before its mapping does.
+    if (!CureNotesTy::getName(Buffer).empty() &&
+        Mirror->Merge->FixedWords.empty())
+      Notes.noteLeftOut(Notes.describe(Buffer) +
+                        " is no longer mirrored, as its host memory is gone");
+    return nullptr;
+  }
+  if (Mirror->Pages.isLost()) {
+    Mirror->Pages.giveUp();
+    if (!std::exchange(Mirror->PutOff, {}).empty())
+      carry(nullptr, *Mirror, CureKindTy::Download, Mirror->Host,
+            /*AreClosed=*/false);
+  }
+  return Mirror->HasFailed ? nullptr : Mirror;
 }
 
-MirrorCureTy::MirrorTy *MirrorCureTy::findUsable(const BufferTy &Buffer) {
-  const auto Found = Mirrors.find(&Buffer);
-  if (Found == Mirrors.end())
-    return nullptr;
-  if (!Found->second.Lifetime->isOver())
-    return &Found->second;
-  // A descriptor's temporary often ends before its mapping does.
-  if (Buffer.Variable && Buffer.Pointees.empty())
-    Notes.noteLeftOut(Notes.describe(Buffer) +
-                      " is no longer mirrored, as its host memory is gone");
-  return nullptr;
+void MirrorCureTy::catchUp(MirroredBufferTy &Mirror, RangeTy Within) {
+  if (Mirror.PutOff.empty())
+    return;
+  const RangeTy Carried =
+      carry(nullptr, Mirror, CureKindTy::Download,
+            Mirror.Pages.findClosed(Within), /*AreClosed=*/true)
+          .Carried;
+  // Which of them has written these bytes is for a search to find out.
+  for (SiteTy *Site : Mirror.PutOff)
+    noteCarried(CureKindTy::Download, *Site, nullptr, Mirror, Carried,
+                Mirror.LastLook);
+  if (Within.contains(Mirror.Host))
+    Mirror.PutOff.clear();
+}
+
+void MirrorCureTy::supply(RangeTy Host) {
+  if (!Watches.overlaps(Host))
+    return;
+  SmallVector<MirroredBufferTy *, 1> Closers;
+  {
+    const GuardTy Guard(ModelLock);
+    Tracker.Buffers.forEachMirrorOf(Host, [&](BufferTy &Buffer) {
+      if (MirroredBufferTy *Mirror = Buffer.get<StateTy>().Mirror.get())
+        Closers.push_back(Mirror);
+    });
+  }
+  for (MirroredBufferTy *Mirror : Closers) {
+    if (Mirror->Pages.isLost() || Mirror->Pages.findClosed(Host).empty())
+      continue;
+    const RangeTy Pages = Mirror->Pages.chooseToOpen(Host & Mirror->Host);
+    catchUp(*Mirror, Pages);
+    Mirror->Pages.open(Pages);
+  }
+}
+
+bool MirrorCureTy::noteCopy(const CopyTy &Copy) {
+  bool IsNews = false;
+  if (MirroredBufferTy *Mirror =
+          Copy.Target ? findUsable(*Copy.Target) : nullptr)
+    if (const RangeTy Part = Copy.Target->toHost(Copy.To) & Mirror->Host) {
+      // Whatever the host had there is now out of date.
+      supply(Part);
+      Mirror->takeHostAsBase(Part);
+      if (Part == Mirror->Host)
+        Mirror->Merge->Filling.reset();
+      if (Copy.IsAttachment)
+        Mirror->Merge->FixedWords.insert(Part.Begin - Mirror->Host.Begin);
+      IsNews = !Copy.IsAttachment && !Copy.isWithinMapping();
+    }
+  if (!Copy.isDownload())
+    return IsNews;
+
+  SmallVector<BufferRefTy, 1> Written;
+  {
+    const GuardTy Guard(ModelLock);
+    Tracker.Buffers.forEachMirrorOf(
+        Copy.Host, [&](BufferTy &Buffer) FORCE_SYNC_REQUIRES(ModelLock) {
+          Written.push_back(Tracker.Buffers.find(Buffer.Range.Begin));
+        });
+  }
+  for (const BufferRefTy &Buffer : Written) {
+    MirroredBufferTy *Mirror = findUsable(*Buffer);
+    const RangeTy Part = Mirror ? Copy.Host & Mirror->Host : RangeTy();
+    if (Part && Buffer == Copy.Source && Copy.isWithinMapping())
+      Mirror->takeHostAsBase(Part);
+    else if (Part)
+      Mirror->HasFailed |= !Tracker.Devices.read(
+          *Buffer, Buffer->toDevice(Part), Mirror->getBaseOf(Part));
+  }
+  return false;
+}
+
+/// A call may have written the bytes that the host had. They count as changed
+/// once the base has the device's.
+void MirrorCureTy::noteHostWrites(const TrackedConstructTy &Construct,
+                                  MirroredBufferTy &Mirror) {
+  BufferTy &Buffer = Mirror.Buffer;
+  SmallVector<RangeTy, 1> Written;
+  {
+    const GuardTy Guard(ModelLock);
+    Written = Buffer.LastWriters.find(
+        Buffer.toOffsets(Buffer.toDevice(Mirror.Host)), WriterTy::Host);
+    for (const RangeTy Offsets : Written)
+      Buffer.LastWriters.set(Offsets, WriterTy::Both);
+  }
+  AddressFinderTy Addresses(Tracker);
+  for (const RangeTy Offsets : Written) {
+    const DeviceRangeTy Part = Buffer.atOffsets(Offsets);
+    char *Base = Mirror.getBaseOf(Buffer.toHost(Part));
+    std::vector<char> OfDevice(Part.size());
+    Mirror.HasFailed |=
+        !Construct.readAsUploaded(Buffer, Part, OfDevice.data());
+    // The device's own pointers must go on looking changed, or they would be
+    // overwritten.
+    SmallVector<size_t> Pointers;
+    forEachAddress(OfDevice, Addresses,
+                   [&](size_t At, uintptr_t) { Pointers.push_back(At); });
+    for (const size_t At : Pointers)
+      std::memcpy(&OfDevice[At], Base + At, sizeof(void *));
+    copy(OfDevice, Base);
+  }
 }
 
 bool MirrorCureTy::isSelected(CureKindTy Kind, SiteTy &Site,
                               const BufferTy &Buffer) {
-  const auto [Known, IsNew] =
-      Selected.try_emplace({Kind, &Site, Buffer.Made.Site, Buffer.Variable});
+  const auto [Known, IsNew] = Selected.try_emplace(
+      {static_cast<unsigned>(Kind), &Site, Buffer.Made.Site,
+       Buffer.get<StateTy>().Mirror->Variable});
   if (IsNew) {
     const LocationTy &Location = Notes.locate(Site);
     Known->second = List.matchSite(Location);
@@ -181,140 +303,116 @@ bool MirrorCureTy::isSelected(CureKindTy Kind, SiteTy &Site,
   return Known->second;
 }
 
-void MirrorCureTy::noteCarried(CureKindTy Kind,
-                               const CuredConstructTy &Construct,
-                               const ReachedBufferTy &Reached,
-                               const MirrorTy &Mirror, RangeTy Bytes) {
-  const BufferTy &Buffer = *Reached.Buffer;
-  Notes.noteApplied(Kind, Construct.Site, &Buffer, [&](CureRecordTy &Cure) {
-    Cure.NameAtSite = Reached.Name ? getBaseName(Reached.Name->Text) : "";
+void MirrorCureTy::noteCarried(CureKindTy Kind, SiteTy &Site,
+                               const NameTy *Name,
+                               const MirroredBufferTy &Mirror, RangeTy Offsets,
+                               uint64_t Number) {
+  if (!Offsets)
+    return;
+  Notes.noteApplied(Kind, Site, &Mirror.Buffer, [&](CureRecordTy &Cure) {
+    Cure.NameAtSite = Name ? getBaseName(Name->Text) : "";
     Cure.IsLeftOver = Mirror.IsLeftOver;
-    Cure.Offset = Mirror.Host.Begin - Buffer.Host.Begin + Bytes.Begin;
-    Cure.NumBytes = Bytes.size();
+    Cure.Offset = Mirror.Host.Begin - Mirror.Buffer.Host.Begin + Offsets.Begin;
+    Cure.NumBytes = Offsets.size();
     Cure.AfterConstruct = Mirror.LastLook;
-    Cure.BeforeConstruct = Construct.Number;
+    Cure.BeforeConstruct = Number;
   });
 }
 
-void MirrorCureTy::finishLook(const BufferTy &Buffer, MirrorTy &Mirror,
-                              bool HasFailed) {
-  if (std::exchange(Mirror.Baseline->HasConflict, false))
+MergeTy::ResultTy MirrorCureTy::carry(const TrackedConstructTy *Construct,
+                                      MirroredBufferTy &Mirror, CureKindTy Kind,
+                                      ArrayRef<RangeTy> Parts, bool AreClosed,
+                                      MergeTy::ResultTy Result) {
+  const bool IsUpload = Kind == CureKindTy::Upload;
+  const bool IsSourceLater =
+      !(IsUpload ? Mirror.HasSkippedUpload : Mirror.HasSkippedDownload);
+  AddressFinderTy Addresses(Tracker);
+  const MergeTy::RequestTy Request{
+      IsUpload, Mirror.IsNamed && (IsUpload || IsSourceLater), IsSourceLater,
+      IsAlone, Addresses};
+  for (const RangeTy Part : Parts)
+    if (!Mirror.HasFailed &&
+        !Mirror.carry(Construct, Request, Part, AreClosed, Result)) {
+      Mirror.HasFailed = true;
+      Notes.noteLeftOut(Notes.describe(Mirror.Buffer) +
+                        " is no longer mirrored, as a copy failed");
+    }
+  if (Result.HasConflict && !List.isEmpty())
     Notes.noteLeftOut(
         "the host and the device have both changed an element of " +
-        Notes.describe(Buffer) + ", so each keeps its own value");
-  if (!HasFailed)
-    return;
-  Notes.noteLeftOut(Notes.describe(Buffer) +
-                    " is no longer mirrored, as a copy failed");
-  forget(Buffer);
+        Notes.describe(Mirror.Buffer) + ", so each keeps its own value");
+  if (Result.HasKeptPointer && !List.isEmpty() &&
+      std::exchange(Mirror.MayHaveNoPointers, false))
+    Notes.noteLeftOut(Notes.describe(Mirror.Buffer) +
+                      " holds pointers, of which the host and the device each "
+                      "keep their own");
+  return Result;
 }
 
-/// The runs lie within one window. The bytes between them stay as the device
-/// has them, for a library that we do not see may have written there.
-bool MirrorCureTy::writeRuns(const BufferTy &Buffer, MirrorTy &Mirror,
-                             ArrayRef<RangeTy> Runs) const {
-  const uintptr_t Start = Buffer.toDevice(Mirror.Host.Begin);
-  const char *New = Mirror.Baseline->getDeviceBytes();
-  constexpr size_t FewCopies = 4;
-  if (Buffer.IsOnHostDevice || Runs.size() <= FewCopies)
-    return all_of(Runs, [&](RangeTy Run) {
-      return Devices.write(Buffer, RangeTy::at(Start + Run.Begin, Run.size()),
-                           New + Run.Begin);
-    });
-  const RangeTy All = Runs.front() | Runs.back(),
-                OnDevice = RangeTy::at(Start + All.Begin, All.size());
-  std::vector<char> Window(All.size());
-  if (!Devices.read(Buffer, OnDevice, Window.data()))
-    return false;
-  for (const RangeTy Run : Runs)
-    std::memcpy(&Window[Run.Begin - All.Begin], New + Run.Begin, Run.size());
-  return Devices.write(Buffer, OnDevice, Window.data());
-}
+MergeTy::ResultTy MirrorCureTy::upload(const TrackedConstructTy &Construct,
+                                       BufferTy &Buffer, const NameTy *Name,
+                                       bool IsForced) {
+  MirroredBufferTy *Mirror = findUsable(Buffer);
+  if (!Mirror)
+    return {};
+  SiteTy &Site = *Construct.Place.Site;
+  if (Buffer.HasHostWrites.load(std::memory_order_relaxed) &&
+      Buffer.HasHostWrites.exchange(false))
+    noteHostWrites(Construct, *Mirror);
+  // What this kernel writes is not to be carried with what earlier ones have.
+  if (Construct.isKernel() && !Mirror->PutOff.empty() &&
+      !isSelected(CureKindTy::Download, Site, Buffer))
+    catchUp(*Mirror, Mirror->Host);
 
-void MirrorCureTy::upload(const CuredConstructTy &Construct,
-                          const ReachedBufferTy &Reached, bool IsForced) {
-  const BufferTy &Buffer = *Reached.Buffer;
-  MirrorTy *Mirror = findUsable(Buffer);
-  // Another thread's kernel is at work on it.
-  if (!Mirror || Buffer.NumWriters)
-    return;
-  SmallVector<RangeTy, 8> Runs;
-  RangeTy Carried;
-  bool HasFailed = false;
-  auto Carry = [&](RangeTy Run) {
-    Carried = Carried | Run;
-    if (!Runs.empty() && Run.End - Runs.front().Begin > MirrorWindowSize) {
-      HasFailed |= !writeRuns(Buffer, *Mirror, Runs);
-      Runs.clear();
-    }
-    if (!Runs.empty() && Runs.back().End == Run.Begin)
-      Runs.back().End = Run.End;
-    else
-      Runs.push_back(Run);
-  };
-  const bool IsChosen = isSelected(CureKindTy::Upload, Construct.Site, Buffer);
-  // A kernel that is moved to the host is to see what earlier ones have left.
-  if (IsForced && Mirror->IsUnfilled && Buffer.NumWrites)
-    Mirror->Baseline->yieldToDevice();
-  Mirror->IsUnfilled &= !IsChosen && !IsForced;
-  Mirror->Baseline->lookAtHost(
-      Mirror->Host.getPointer(),
-      IsChosen || IsForced ? function_ref<void(RangeTy)>(Carry) : nullptr);
-  HasFailed |= !writeRuns(Buffer, *Mirror, Runs);
-  if (Carried && IsChosen)
-    noteCarried(CureKindTy::Upload, Construct, Reached, *Mirror, Carried);
+  const bool IsChosen = isSelected(CureKindTy::Upload, Site, Buffer);
+  MergeTy::ResultTy Result;
+  if (IsChosen || IsForced) {
+    Result = carry(&Construct, *Mirror, CureKindTy::Upload,
+                   Mirror->Pages.getOpen(), /*AreClosed=*/false);
+    if (std::exchange(Mirror->HasUnseenPages, false))
+      Result = carry(&Construct, *Mirror, CureKindTy::Upload,
+                     Mirror->Pages.findClosed(Mirror->Host), /*AreClosed=*/true,
+                     Result);
+  }
+  if (IsChosen)
+    noteCarried(CureKindTy::Upload, Site, Name, *Mirror, Result.Carried,
+                Construct.Number);
+  Mirror->HasSkippedUpload = !IsChosen && !IsForced;
+  // A pointer may lie across the end of a page. A copy for the host's sake must
+  // not wait for the lock of the mappings.
+  if (Construct.isKernel() && Mirror->MayClosePages &&
+      Mirror->Pages.countPass() && Mirror->MayHaveNoPointers &&
+      Tracker.Devices.mayCopyWhileMapping() && Mirror->Pages.close(OnNeed))
+    Mirror->HasUnseenPages |= Mirror->HasSkippedUpload || !IsAlone;
   Mirror->LastLook = Construct.Number;
-  finishLook(Buffer, *Mirror, HasFailed);
+  return Result;
 }
 
-/// Returns the first to the last byte that it has carried, unless a copy fails.
-std::optional<RangeTy> MirrorCureTy::lookAtDevice(const BufferTy &Buffer,
-                                                  MirrorTy &Mirror,
-                                                  bool Carries) const {
-  const size_t Size = Mirror.Host.size();
-  auto IsDevicePointer = [&](uintptr_t Word) { return !!Buffers.find(Word); };
-  const bool MayHavePointers =
-      Size <= MaxStructSize || !Buffer.Pointees.empty();
-  std::vector<char> Window(
-      Buffer.IsOnHostDevice ? 0 : std::min(Size, MirrorWindowSize));
-  RangeTy Carried;
-  for (size_t At = 0; At < Size; At += MirrorWindowSize) {
-    const RangeTy Part = RangeTy::at(At, MirrorWindowSize) & RangeTy{0, Size};
-    const RangeTy OnDevice =
-        RangeTy::at(Buffer.toDevice(Mirror.Host.Begin) + At, Part.size());
-    if (!Window.empty() && !Devices.read(Buffer, OnDevice, Window.data()))
-      return std::nullopt;
-    Carried =
-        Carried |
-        Mirror.Baseline->lookAtDevice(
-            Part, Window.empty() ? OnDevice.getPointer() : Window.data(),
-            Carries ? Mirror.Host.getPointer() : nullptr,
-            MayHavePointers ? function_ref<bool(uintptr_t)>(IsDevicePointer)
-                            : nullptr);
+MergeTy::ResultTy MirrorCureTy::download(const TrackedConstructTy &Construct,
+                                         BufferTy &Buffer, const NameTy *Name,
+                                         bool IsForced) {
+  MirroredBufferTy *Mirror = findUsable(Buffer);
+  if (!Mirror)
+    return {};
+  SiteTy &Site = *Construct.Place.Site;
+  const bool IsChosen = isSelected(CureKindTy::Download, Site, Buffer);
+  if (IsChosen && Mirror->IsShared &&
+      std::exchange(Mirror->IsSharingUnsaid, false))
+    Notes.noteLeftOut(Notes.describe(Buffer) +
+                      " is mirrored only to the device, as a file or another "
+                      "process shares its host memory");
+  MergeTy::ResultTy Result;
+  if ((IsChosen || IsForced) && Mirror->IsWritable) {
+    Result = carry(nullptr, *Mirror, CureKindTy::Download,
+                   Mirror->Pages.getOpen(), /*AreClosed=*/false);
+    if (Mirror->Pages.isInUse() && !is_contained(Mirror->PutOff, &Site))
+      Mirror->PutOff.push_back(&Site);
   }
-  return Carried;
-}
-
-void MirrorCureTy::download(const CuredConstructTy &Construct,
-                            const ReachedBufferTy &Reached, bool IsForced) {
-  const BufferTy &Buffer = *Reached.Buffer;
-  MirrorTy *Mirror = findUsable(Buffer);
-  if (!Mirror || !Mirror->IsWritable)
-    return;
-  // A kernel that fills a new buffer writes some values that were there by
-  // chance.
-  if (Mirror->IsUnfilled && lookAtDevice(Buffer, *Mirror, /*Carries=*/false) &&
-      Mirror->Baseline->isDeviceAhead()) {
-    Mirror->Baseline->yieldToDevice();
-    Mirror->IsUnfilled = false;
-  }
-  const bool IsChosen =
-      isSelected(CureKindTy::Download, Construct.Site, Buffer);
-  const std::optional<RangeTy> Carried =
-      lookAtDevice(Buffer, *Mirror, IsChosen || IsForced);
-  if (Carried && *Carried && IsChosen)
-    noteCarried(CureKindTy::Download, Construct, Reached, *Mirror, *Carried);
-  finishLook(Buffer, *Mirror, /*HasFailed=*/!Carried);
+  if (IsChosen)
+    noteCarried(CureKindTy::Download, Site, Name, *Mirror, Result.Carried,
+                Construct.Number);
+  Mirror->HasSkippedDownload = !IsChosen && !IsForced;
+  return Result;
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -20,7 +20,7 @@ std::string CureNotesTy::describe(SiteTy &Site) {
 
 std::string CureNotesTy::describe(const BufferTy &Buffer) {
   const std::string Name =
-      Buffer.Variable ? printable(getName(Buffer)) : "the data";
+      getVariable(Buffer) ? printable(getName(Buffer)) : "the data";
   return Buffer.Made.Site ? Name + " (from " + describe(*Buffer.Made.Site) + ")"
                           : Name;
 }
@@ -29,7 +29,8 @@ void CureNotesTy::noteApplied(CureKindTy Kind, SiteTy &Site,
                               const BufferTy *Buffer,
                               function_ref<void(CureRecordTy &)> Complete) {
   if (!Census.wantsLines() ||
-      !Applied.emplace(Kind, &Site, Buffer ? Buffer->Variable : nullptr).second)
+      !Applied.emplace(Kind, &Site, Buffer ? getVariable(*Buffer) : nullptr)
+           .second)
     return;
   CureRecordTy Cure;
   Cure.Kind = Kind;

@@ -13,13 +13,19 @@
 #define OMPSYNC_CURE_NOTES_H
 
 #include "Buffers/Buffer.h"
+#include "Core/Locks.h"
 #include "Formats/Census.h"
 
 #include <set>
 
 namespace llvm::omp::target::force_sync {
 
-/// The curer's lock guards this.
+/// This guards all the state of the cures. Its holder copies to and from
+/// devices, but never asks the runtime about a mapping, since a thread that is
+/// making one may be waiting for it.
+inline BlockingLockTy CarryLock FORCE_SYNC_LOCKING(acquired_before(SystemLock,
+                                                                   ModelLock));
+
 class CureNotesTy {
 public:
   CureNotesTy(const ProcessTy &Process, SiteTableTy &Sites,
@@ -27,9 +33,16 @@ public:
       : Process(Process), Sites(Sites), Census(Census) {}
 
   const LocationTy &locate(SiteTy &Site) { return Sites.locate(Site); }
+  static const NameTy *getVariable(const BufferTy &Buffer)
+      FORCE_SYNC_EXCLUDES(ModelLock) {
+    const GuardTy Guard(ModelLock);
+    return Buffer.Variable;
+  }
   /// Returns the name by which a selector knows the buffer.
-  static std::string getName(const BufferTy &Buffer) {
-    return Buffer.Variable ? getBaseName(Buffer.Variable->Text) : "";
+  static std::string getName(const BufferTy &Buffer)
+      FORCE_SYNC_EXCLUDES(ModelLock) {
+    const NameTy *Variable = getVariable(Buffer);
+    return Variable ? getBaseName(Variable->Text) : "";
   }
   /// Returns that name and where the buffer was made, fit to be shown.
   std::string describe(const BufferTy &Buffer);
@@ -38,9 +51,10 @@ public:
   /// A cure has changed something. \p Complete adds to the record, if it is
   /// new.
   void noteApplied(CureKindTy Kind, SiteTy &Site, const BufferTy *Buffer,
-                   function_ref<void(CureRecordTy &)> Complete = nullptr);
+                   function_ref<void(CureRecordTy &)> Complete = nullptr)
+      FORCE_SYNC_REQUIRES(CarryLock);
   /// Says \p Text, unless it has been said.
-  void noteLeftOut(const Twine &Text);
+  void noteLeftOut(const Twine &Text) FORCE_SYNC_REQUIRES(CarryLock);
 
 private:
   const ProcessTy &Process;

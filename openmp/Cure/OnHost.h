@@ -4,50 +4,63 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// --on-host: chosen kernels run on the CPU. Their launch is refused, so the
-// program runs the fallback that its compiler has made, between two merges of
-// the data.
+// Runs a kernel on the CPU. Its launch is refused, and so the program runs the
+// fallback that its compiler has made, between two merges of the data.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef OMPSYNC_CURE_ONHOST_H
 #define OMPSYNC_CURE_ONHOST_H
 
-#include "Core/KernelArguments.h"
+#include "Core/Fallback.h"
 #include "Cure/Mirror.h"
 
 namespace llvm::omp::target::force_sync {
 
+/// A kernel that is about to be launched, with no construct yet.
+struct MovedKernelTy {
+  MovedKernelTy(TrackerTy &Tracker, ThreadTy &Thread,
+                const LaunchRequestTy &Request);
+
+  /// Finds what the kernel can reach on \p Device, and what it could on the
+  /// host. This asks the runtime about mappings.
+  void findReach(int Device) FORCE_SYNC_EXCLUDES(CarryLock);
+
+  ConstructEventTy Event;
+  TrackedConstructTy Construct;
+  /// This says why it has to stay on the device, if its arguments do.
+  std::string Obstacle;
+  bool HasTurn = false;
+};
+
 class OnHostCureTy {
 public:
-  OnHostCureTy(CureListTy &List, MirrorCureTy &Mirror,
-               const BufferTableTy &Buffers, CureNotesTy &Notes)
-      : List(List), Mirror(Mirror), Buffers(Buffers), Notes(Notes) {}
+  OnHostCureTy(TrackerTy &Tracker, CureListTy &List, MirrorCureTy &Mirror,
+               CureNotesTy &Notes)
+      : Tracker(Tracker), List(List), Mirror(Mirror), Notes(Notes) {}
 
-  bool isSelected(SiteTy &Site);
+  bool isSelected(SiteTy &Site) FORCE_SYNC_REQUIRES(CarryLock);
 
   /// Returns whether the kernel is to run on the host, which then has its data.
-  /// The construct's reach must have been found. \p Mapped has the device's
-  /// address for each of its clauses, or zero.
-  bool apply(const LaunchRequestTy &Request, const CuredConstructTy &Construct,
-             ArrayRef<uintptr_t> Mapped);
+  /// If so, the calling thread comes to a breakpoint or calls \p OnEnd as the
+  /// fallback ends.
+  bool begin(MovedKernelTy &Kernel, const LaunchRequestTy &Request,
+             void (*OnEnd)()) FORCE_SYNC_REQUIRES(CarryLock);
 
-  /// Nothing tells when a fallback ends. So each construct calls this first, to
-  /// give the device what the fallbacks have written.
-  void carryResultsBack(const CuredConstructTy &Construct);
+  /// Gives the device what the fallback has written.
+  void end(MovedKernelTy &Kernel) FORCE_SYNC_REQUIRES(CarryLock);
 
 private:
-  std::string findObstacle(const LaunchRequestTy &Request,
-                           const CuredConstructTy &Construct,
-                           ArrayRef<uintptr_t> Mapped) const;
+  std::string fetchData(MovedKernelTy &Kernel) FORCE_SYNC_REQUIRES(CarryLock);
+  void carryPointers(const MovedKernelTy &Kernel, MirroredBufferTy &Table)
+      FORCE_SYNC_REQUIRES(CarryLock);
 
+  TrackerTy &Tracker;
   CureListTy &List;
   MirrorCureTy &Mirror;
-  const BufferTableTy &Buffers;
   CureNotesTy &Notes;
   DenseMap<SiteTy *, bool> Selected;
-  /// The fallback that each thread has last run could reach these.
-  std::map<const ThreadTy *, SmallVector<ReachedBufferTy, 4>> Written;
+  DenseMap<const void *, FallbackTy> Fallbacks;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -21,11 +21,22 @@
 namespace llvm::omp::target::force_sync::one_thread {
 
 static thread_local ScopeTy OwnScope = ScopeTy::Off;
+static thread_local void (*OnRegionEnd)() = nullptr;
 static int32_t (*GetGtid)(void *);
 static void (*PushTeams)(void *, int32_t, int32_t, int32_t);
 static void (*PushThreads)(void *, int32_t, int32_t);
 
-void setForThisThread(ScopeTy Scope) { OwnScope = Scope; }
+void setForThisThread(ScopeTy Scope, void (*OnEnd)()) {
+  OwnScope = Scope;
+  OnRegionEnd = OnEnd;
+}
+
+/// A region has ended that began with \p Scope.
+static void leaveRegion(ScopeTy Scope) {
+  OwnScope = Scope == ScopeTy::NextRegion ? ScopeTy::Off : Scope;
+  if (Scope == ScopeTy::NextRegion && OnRegionEnd)
+    std::exchange(OnRegionEnd, nullptr)();
+}
 
 static void runRestricted(void *Ident, bool IsOfTeams,
                           function_ref<void()> Fork) {
@@ -39,7 +50,7 @@ static void runRestricted(void *Ident, bool IsOfTeams,
     PushThreads(Ident, GetGtid(Ident), 1);
   OwnScope = ScopeTy::UntilTurnedOff;
   Fork();
-  OwnScope = Scope == ScopeTy::NextRegion ? ScopeTy::Off : Scope;
+  leaveRegion(Scope);
 }
 
 using ForkTy = void(void *Ident, int32_t Count, void *Region, ...);
@@ -79,10 +90,12 @@ static void onFork(void *Ident, int32_t Count, void *Region, ...) {
 
 static void onForkIf(void *Ident, int32_t Count, void *Region,
                      int32_t Condition, void *Shared) {
-  OriginalOf<onForkIf>(Ident, Count, Region,
-                       Condition && OwnScope == ScopeTy::Off, Shared);
-  if (OwnScope == ScopeTy::NextRegion)
-    OwnScope = ScopeTy::Off;
+  const ScopeTy Scope = OwnScope;
+  if (Scope != ScopeTy::Off)
+    OwnScope = ScopeTy::UntilTurnedOff;
+  OriginalOf<onForkIf>(Ident, Count, Region, Condition && Scope == ScopeTy::Off,
+                       Shared);
+  leaveRegion(Scope);
 }
 
 void wrapForks() {

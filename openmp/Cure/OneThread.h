@@ -24,7 +24,8 @@ enum class ScopeTy : uint8_t {
   NextRegion
 };
 
-void setForThisThread(ScopeTy Scope);
+/// Unless it is null, \p OnEnd is called as that next region ends.
+void setForThisThread(ScopeTy Scope, void (*OnEnd)() = nullptr);
 
 /// Wraps the calls of libomp in each object that is new, such as the host
 /// device's image. This takes the dynamic linker's lock, so no other may be

@@ -24,11 +24,11 @@ public:
 
   bool isInUse() const { return !List.isEmpty(); }
   /// Learns how the kernels of a __tgt_bin_desc share out their work.
-  void addModule(const void *Description);
+  void addModule(const void *Description) FORCE_SYNC_REQUIRES(CarryLock);
 
   /// Returns whether the launch is now for one thread. On the host device, the
   /// caller has to hold the kernel itself to that.
-  bool apply(LaunchRequestTy &Request);
+  bool apply(LaunchRequestTy &Request) FORCE_SYNC_REQUIRES(CarryLock);
 
 private:
   bool coversRangeByGrid(const LaunchRequestTy &Request) const;

@@ -12,7 +12,7 @@
 #define OMPSYNC_CURE_ZERO_H
 
 #include "Buffers/DeviceMemory.h"
-#include "Cure/Construct.h"
+
 #include "Cure/Notes.h"
 #include "Formats/CureList.h"
 
@@ -25,7 +25,8 @@ public:
       : List(List), Devices(Devices), Notes(Notes) {}
 
   /// Fills the part of a new buffer that its construct does not upload into.
-  void apply(const CuredConstructTy &Construct, const BufferTy &Buffer);
+  /// Returns whether the user has selected that.
+  bool apply(SiteTy &Site, BufferTy &Buffer) FORCE_SYNC_REQUIRES(CarryLock);
 
 private:
   bool isSelected(SiteTy &Site, const BufferTy &Buffer);

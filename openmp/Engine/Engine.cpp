@@ -12,6 +12,7 @@
 #include "Check/Observe/Checker.h"
 #include "Core/CompilerNames.h"
 #include "Cure/Curer.h"
+#include "Cure/Probes.h"
 #include "Force/Exit.h"
 #include "Report/SignalStack.h"
 #include "Report/Signals.h"
@@ -27,9 +28,42 @@ EngineTy *ActiveEngine = nullptr;
 /// As ActiveEngine, but it stays in the child of a fork.
 static EngineTy *StartedEngine = nullptr;
 
+void EngineTy::startSubscribers(const FrontEndTy &FrontEnd) {
+  const bool IsCheck = !Options.Check.empty();
+  if (!FrontEnd.CanForceNowait) {
+    if (IsCheck)
+      Census.noteUnchecked(
+          "the loaded libomp is not the patched one; try --runtime own");
+    if (Options.hasCures())
+      warn("no cure is applied, since no nowait can be waited for");
+    return;
+  }
+  if (!IsCheck && !Options.hasCures())
+    return;
+  Tracker = new TrackerTy(Sites, Stacks, FrontEnd.Devices);
+  Tracker->Host.MayProtectPages = Options.MayProtectPages;
+  if (IsCheck) {
+    Checker = new CheckerTy(*Tracker, Options, Process, Log, Census, Libomp);
+    Tracker->subscribe(*Checker);
+    Blame.setHistory(*Checker);
+    if (!Options.CensusFolder.empty() && !Census.isOpen())
+      warn("this process cannot write in " + printable(Options.CensusFolder) +
+           ", so omp-sync will not count its findings; put `omp-sync check` "
+           "inside the launcher");
+  }
+  if (IsCheck && !Options.Probes.empty())
+    Tracker->subscribe(
+        *new ProbesTy(*Tracker, Options.Probes, Process, Census));
+  if (Options.hasCures()) {
+    Curer = new CurerTy(*Tracker, Options, Process, Census, Libomp,
+                        [this]() -> ThreadTy & { return getThread(); });
+    Tracker->subscribe(*Curer);
+  }
+}
+
 EngineTy::EngineTy(const FrontEndTy &FrontEnd)
     : Libomp(FrontEnd.Libomp), IsOwnRuntime(FrontEnd.IsOwnRuntime) {
-  AreAssertionsOn |= parseBool(getenv(AssertionsVariable)).value_or(false);
+  AreAssertionsOn |= Options.AreAssertionsOn;
   if (!Options.LogPattern.empty())
     Log.open(Options.LogPattern, Process);
   if (Log.isOpen())
@@ -43,26 +77,8 @@ EngineTy::EngineTy(const FrontEndTy &FrontEnd)
   });
   if (Options.Signals && Libomp.AllocateTask)
     attachSignalStacksIn(reinterpret_cast<void *>(Libomp.AllocateTask));
-  const bool IsCheck = !StringRef(getenv(CheckVariable)).empty();
-  if (IsCheck && !FrontEnd.CanForceNowait) {
-    Census.noteUnchecked(
-        "the loaded libomp is not the patched one; try --runtime own");
-  } else if (IsCheck) {
-    auto *Checker = new CheckerTy(Process, Sites, Stacks, Log, Census,
-                                  FrontEnd.Devices, Libomp);
-    Blame.setHistory(*Checker);
-    Inspector = Checker;
-    if (const char *Folder = getenv(CensusVariable); Folder && !Census.isOpen())
-      warn("this process cannot write in " + printable(Folder) +
-           ", so omp-sync will not count its findings; put `omp-sync check` "
-           "inside the launcher");
-  }
-  if (Options.hasCures() && (IsCheck || !FrontEnd.CanForceNowait))
-    warn(IsCheck ? "no cure is applied under a check"
-                 : "no cure is applied, since no nowait can be waited for");
-  else if (Options.hasCures())
-    Inspector = Curer = new CurerTy(Options, Process, Sites, Stacks, Census,
-                                    FrontEnd.Devices, Libomp);
+  startSubscribers(FrontEnd);
+
   Census.noteStart(FrontEnd.CanForceNowait, FrontEnd.IsOwnRuntime);
   if (!FrontEnd.CanForceNowait &&
       ((Options.Kinds & WaitNowait) || Options.DelayMs))
@@ -98,7 +114,7 @@ bool EngineTy::forcesEverySite() {
 
 void EngineTy::noteTaskInChild(const void *Ident) {
   if (StartedEngine && StartedEngine->isChecking())
-    StartedEngine->Inspector->taskMadeInChild(
+    StartedEngine->Checker->taskMadeInChild(
         parseSourceLocation(Ident ? getSource(Ident) : ""));
 }
 
@@ -128,15 +144,34 @@ ThreadTy &EngineTy::adoptThread() {
   return *OwnThread;
 }
 
-bool EngineTy::cureLaunch(LaunchRequestTy &Request, const void *Ident) {
-  ThreadTy &Thread = getThread();
-  Request.Site =
-      &getSite(Thread, Ident, IsOwnRuntime ? Request.ReturnAddress : nullptr);
-  if (!Curer->prepareLaunch(Thread, Request))
-    return false;
-  // The run has met this kernel, though no device is going to.
-  Selection.isSelected(*Request.Site, WaitKernel);
-  return true;
+bool EngineTy::trackLaunch(LaunchRequestTy &Request, const void *Ident) {
+  if (Curer) {
+    ThreadTy &Thread = getThread();
+    Request.Site =
+        &getSite(Thread, Ident, IsOwnRuntime ? Request.ReturnAddress : nullptr);
+    if (Curer->prepareLaunch(Thread, Request)) {
+      // The run has met this kernel, though no device is going to.
+      Selection.isSelected(*Request.Site, WaitKernel);
+      return true;
+    }
+  }
+  Tracker->launchRequested(Request);
+  return false;
+}
+
+PaddingTy EngineTy::choosePadding(const ThreadTy &Thread,
+                                  const PaddingRequestTy &Request) {
+  return isTracked(Thread.Construct) ? Tracker->Guards.reserve(Request)
+                                     : PaddingTy();
+}
+
+void EngineTy::giveBackPadding(PaddingTy Padding) {
+  if (Tracker)
+    Tracker->Guards.giveBack(Padding);
+}
+
+uint32_t EngineTy::getFrontPadding(const void *Buffer) {
+  return Checker ? Tracker->getFrontPadding(Buffer) : 0;
 }
 
 void EngineTy::standAside(const Twine &Reason) {
@@ -148,14 +183,14 @@ void EngineTy::standAside(const Twine &Reason) {
 }
 
 void EngineTy::libraryUnloaded(const void *Description) {
-  if (Inspector)
-    Inspector->libraryUnloaded(getThread(), Description);
+  if (Tracker)
+    Tracker->libraryUnloaded(getThread(), Description);
   Sites.forgetAddresses();
 }
 
 void EngineTy::libraryLoaded(const void *Description, int NumDevices) {
-  if (Inspector)
-    Inspector->libraryLoaded(Description);
+  if (Tracker)
+    Tracker->libraryLoaded(Description);
   Census.noteDevices(NumDevices);
   static std::atomic<bool> HasWarned{false};
   if (NumDevices == 0 && !HasWarned.exchange(true))

@@ -24,7 +24,9 @@
 
 namespace llvm::omp::target::force_sync {
 
+class CheckerTy;
 class CurerTy;
+class TrackerTy;
 class EngineTy;
 
 /// Null while the mode is off, and in the child of a fork.
@@ -83,24 +85,16 @@ public:
 
   /// What to allocate round a buffer, and what was allocated before one.
   PaddingTy choosePadding(const ThreadTy &Thread,
-                          const PaddingRequestTy &Request) {
-    return isInspected(Thread.Construct) ? Inspector->choosePadding(Request)
-                                         : PaddingTy();
-  }
-  void giveBackPadding(PaddingTy Padding) {
-    if (Inspector)
-      Inspector->choosePadding({/*Size=*/0, Padding});
-  }
-  bool isChecking() const { return Inspector && !Curer; }
-  uint32_t getFrontPadding(const void *Buffer) {
-    return Inspector ? Inspector->getFrontPadding(Buffer) : 0;
-  }
+                          const PaddingRequestTy &Request);
+  void giveBackPadding(PaddingTy Padding);
+  uint32_t getFrontPadding(const void *Buffer);
+  bool isChecking() const { return Checker; }
 
   /// Lets a cure change a launch. Returns true if the front end is to refuse
   /// it, so that the program runs its own fallback. The site is found from \p
   /// Ident.
   bool divertsToHost(LaunchRequestTy &Request, const void *Ident) {
-    return LLVM_UNLIKELY(Curer) && cureLaunch(Request, Ident);
+    return LLVM_UNLIKELY(Tracker) && trackLaunch(Request, Ident);
   }
 
   void begin(ThreadTy &Thread, ConstructEventTy &Construct);
@@ -120,11 +114,12 @@ private:
   friend class TargetTaskTy;
 
   explicit EngineTy(const FrontEndTy &FrontEnd);
-  static bool isInspected(const ConstructEventTy *Construct) {
-    return Construct && Construct->Inspection;
+  static bool isTracked(const ConstructEventTy *Construct) {
+    return Construct && Construct->Tracked;
   }
+  void startSubscribers(const FrontEndTy &FrontEnd);
   ThreadTy &adoptThread();
-  bool cureLaunch(LaunchRequestTy &Request, const void *Ident);
+  bool trackLaunch(LaunchRequestTy &Request, const void *Ident);
   void leave(ThreadTy &Thread, EventTy &Event, bool IsQueued);
   void number(ThreadTy &Thread, OperationTy &Operation);
   void retire(ThreadTy &Thread, const OperationTy &Operation);
@@ -132,13 +127,13 @@ private:
                       const void *Queue, bool IsQueued);
   static void handleExit();
 
-  OptionsTy Options = OptionsTy::fromEnvironment();
-  const ProcessTy Process;
+  OptionsTy Options = OptionsTy::fromEnvironment(getenv);
+  const ProcessTy Process{getenv};
   const LibompTy Libomp;
-  const std::string SymbolizerPath = findSymbolizer();
+  const SymbolizerCommandTy Symbolizer = findSymbolizer(getenv);
   LogWriterTy Log;
-  CensusWriterTy Census{Process};
-  SiteTableTy Sites{Process.Executable, SymbolizerPath};
+  CensusWriterTy Census{Process, Options.CensusFolder};
+  SiteTableTy Sites{Process.Executable, Symbolizer};
   CallStackTableTy Stacks{Sites};
   ThreadTableTy Threads;
 
@@ -147,12 +142,13 @@ private:
                            Options.Sites ? Options.Sites->getLateOccurrences()
                                          : ArrayRef<uint64_t>()};
 
-  BlameTy Blame{Process, Threads, Log, Census, SymbolizerPath};
+  BlameTy Blame{Process, Threads, Log, Census, Symbolizer};
   WatchdogTy Watchdog{Threads, Blame, Options.TimeoutSeconds, Options.Signals};
   OperationLogTy OperationLog{Log, Sites};
   SmallVector<ListenerTy *, 2> Listeners;
-  /// This is the check or the cures, and null if the run has neither.
-  InspectorTy *Inspector = nullptr;
+  /// Each of these is null unless the run needs it.
+  TrackerTy *Tracker = nullptr;
+  CheckerTy *Checker = nullptr;
   CurerTy *Curer = nullptr;
   const bool IsOwnRuntime;
 

@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Buffers/Tracker.h"
 #include "Core/CompilerNames.h"
 #include "Engine/Engine.h"
 
@@ -49,15 +50,15 @@ void EngineTy::begin(ThreadTy &Thread, ConstructEventTy &Construct) {
   Construct.OuterConstruct = std::exchange(Thread.Construct, &Construct);
   Thread.HasJustFailed.store(false, std::memory_order_relaxed);
   Thread.Current.store(Operation);
-  if (LLVM_UNLIKELY(Inspector))
-    Inspector->constructBegan(Thread, Construct);
+  if (LLVM_UNLIKELY(Tracker))
+    Tracker->constructBegan(Thread, Construct);
 }
 
 void EngineTy::end(ThreadTy &Thread, ConstructEventTy &Construct) {
   Thread.Construct = Construct.OuterConstruct;
   leave(Thread, Construct, /*IsQueued=*/false);
-  if (LLVM_UNLIKELY(Inspector))
-    Inspector->constructEnded(Construct);
+  if (LLVM_UNLIKELY(Construct.Tracked))
+    Tracker->constructEnded(Construct);
 }
 
 static void publishArguments(SiteTableTy &Sites, ThreadTy &Thread,
@@ -107,8 +108,8 @@ void EngineTy::number(ThreadTy &Thread, OperationTy &Operation) {
   Thread.HasJustFailed.store(Event.Construct && Event.Construct->HasFailed,
                              std::memory_order_relaxed);
   Thread.Current.store(Operation);
-  if (LLVM_UNLIKELY(isInspected(Event.Construct)))
-    Inspector->stepBegan(Event);
+  if (LLVM_UNLIKELY(isTracked(Event.Construct)))
+    Tracker->stepBegan(Event);
 }
 
 void EngineTy::fail(ThreadTy &Thread, StringRef Message) {
@@ -166,8 +167,8 @@ void EngineTy::endAmongQueued(ThreadTy &Thread, const OperationTy &Operation,
 
 [[gnu::always_inline]] void
 EngineTy::end(ThreadTy &Thread, OperationEventTy &Event, bool IsQueued) {
-  if (LLVM_UNLIKELY(isInspected(Event.Construct)))
-    Inspector->stepEnded(Event, IsQueued);
+  if (LLVM_UNLIKELY(isTracked(Event.Construct)))
+    Tracker->stepEnded(Event, IsQueued);
   leave(Thread, Event, IsQueued);
 }
 

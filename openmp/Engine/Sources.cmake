@@ -21,6 +21,6 @@ endif()
 # What omp-sync shares with the engine, and the engine without a front end.
 force_sync_sources(FORCE_SYNC_SHARED_SOURCES Support Arch/${FORCE_SYNC_ARCH} Formats Core)
 force_sync_sources(FORCE_SYNC_ENGINE_SOURCES Support Arch/${FORCE_SYNC_ARCH} Formats Core
-  Force Report Buffers Check/Findings Check/Model Check/Detect Host Host/Libraries
+  Force Report Buffers Check/Findings Check/Model Check/Detect Host Host/Libraries Host/Service
   Check/Observe Cure Engine)
 list(FILTER FORCE_SYNC_ENGINE_SOURCES EXCLUDE REGEX "Reader\\.cpp$")

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Engine/TargetTask.h"
+#include "Check/Observe/Checker.h"
 #include "Force/Exit.h"
 #include "Support/ScopeExit.h"
 
@@ -76,12 +77,12 @@ bool TargetTaskTy::awaitDependences(const SubmissionTy &Task) {
 bool TargetTaskTy::submit(SubmissionTy Task, function_ref<void()> Routine) {
   const IntrusiveRefCntPtr<TargetTaskTy> KeepAlive(this);
   const LibompTy &Libomp = Engine.Libomp;
-  if (Engine.Inspector)
-    Inspection = Engine.Inspector->taskSubmitted(
+  if (Engine.Checker)
+    Inspection = Engine.Checker->taskSubmitted(
         Engine.getThread(), Site, Task.Dependences, Task.Descriptor);
   const auto Return = atScopeExit([&] {
     if (Inspection)
-      Engine.Inspector->taskReturned();
+      Engine.Checker->taskReturned();
   });
   if (IsForced && !awaitDependences(Task)) {
     IsForced = false;
@@ -131,7 +132,7 @@ void TargetTaskTy::run(function_ref<void()> Routine) {
   const SaveAndRestore Forced(Thread.IsInForcedNowait, IsForced);
   const SaveAndRestore Within(Thread.TaskSite, &Site);
   if (Inspection)
-    Engine.Inspector->runTask(Thread, Inspection, Routine);
+    Engine.Checker->runTask(Thread, Inspection, Routine);
   else
     Routine();
 }

@@ -18,6 +18,7 @@
 #include "Formats/Log.h"
 #include "Support/Symbolizer.h"
 
+#include <map>
 #include <vector>
 
 namespace llvm::omp::target::force_sync {
@@ -44,7 +45,7 @@ struct SiteRecordTy {
 class CensusWriterTy {
 public:
   /// Opens this process's file if omp-sync has asked for one.
-  explicit CensusWriterTy(const ProcessTy &Process);
+  CensusWriterTy(const ProcessTy &Process, StringRef Folder);
   bool isOpen() const { return File.isOpen(); }
   bool wantsLines() const { return WantsLines; }
   bool wantsControl() const { return WantsControl; }
@@ -70,6 +71,9 @@ public:
   void write(const CureRecordTy &Cure);
   /// \p Text says where a cure could not be applied, and why.
   void noteCureLeftOut(StringRef Text);
+  /// This statement of the host has used the bytes of the probe with this
+  /// number.
+  void noteHostLine(uint64_t Probe, const SideTy &Statement);
   void write(const ReportRecordTy &Report) { Report.writeTo(File); }
 
 private:
@@ -104,6 +108,8 @@ struct CensusTy {
   /// Each cure that has changed something is here once, the lightest first.
   std::vector<CureRecordTy> Cures;
   std::vector<std::string> CuresLeftOut;
+  /// These are for a run with probes, by the number of each.
+  std::map<uint64_t, SideTy> HostLines;
   /// Why some process has stopped writing its census.
   std::error_code WriteFailure;
   /// Why a process could not be checked.

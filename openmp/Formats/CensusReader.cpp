@@ -123,6 +123,10 @@ CensusTy CensusTy::read(StringRef Folder) {
         Result.Cures.push_back(CureRecordTy::fromJSON(Object));
       } else if (Event == "cure-left-out") {
         addOnce(Result.CuresLeftOut, getText(Object, "text"));
+      } else if (Event == "host-line") {
+        Result.HostLines.emplace(
+            getCount(Object, "probe"),
+            SideTy::fromJSON(Object.getObject("statement")));
       } else if (Event == "coverage") {
         Result.HasChecked = true;
         NumTasks = getCount(Object, "tasks");

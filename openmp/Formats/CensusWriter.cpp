@@ -15,9 +15,8 @@
 
 namespace llvm::omp::target::force_sync {
 
-CensusWriterTy::CensusWriterTy(const ProcessTy &Process) {
-  const char *Folder = getenv(CensusVariable);
-  if (!Folder)
+CensusWriterTy::CensusWriterTy(const ProcessTy &Process, StringRef Folder) {
+  if (Folder.empty())
     return;
   File.renameOnFailure(CensusFailureSuffix);
   // On a node that does not share the folder this fails, and omp-sync says what
@@ -97,6 +96,13 @@ void CensusWriterTy::write(const CureRecordTy &Cure) {
 void CensusWriterTy::noteCureLeftOut(StringRef Text) {
   File.append("cure-left-out", [&](json::OStream &JSON) {
     JSON.attribute("text", toJSONText(Text));
+  });
+}
+
+void CensusWriterTy::noteHostLine(uint64_t Probe, const SideTy &Statement) {
+  File.append("host-line", [&](json::OStream &JSON) {
+    JSON.attribute("probe", Probe);
+    JSON.attribute("statement", Statement.toJSON());
   });
 }
 

@@ -26,6 +26,7 @@ public:
   static Expected<CureListTy> fromSetting(StringRef Setting, FormTy Form);
 
   bool isEmpty() const { return !IsAll && Sites.isEmpty() && Named.empty(); }
+  bool hasVariables() const { return !Named.empty(); }
   bool hasSites() const { return IsAll || !Sites.isEmpty(); }
 
   /// Each of these remembers the selectors that match.

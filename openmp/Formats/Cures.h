@@ -27,9 +27,6 @@ std::string getBaseName(StringRef Variable);
 /// Holds a JSON list of uploads and downloads, for a check to find the host's
 /// statement of each.
 constexpr char ProbesVariable[] = "OMP_SYNC_PROBES";
-/// The finding for a probe has its place in that list, plus this, as an
-/// occurrence.
-constexpr uint64_t FirstProbeOccurrence = uint64_t{1} << 48;
 
 struct CureRecordTy {
   CureKindTy Kind = CureKindTy::Zero;

@@ -51,7 +51,7 @@ std::vector<FrameTy> readFrames(const json::Array *List) {
   return Frames;
 }
 
-static SideTy readSide(const json::Object *Object) {
+SideTy SideTy::fromJSON(const json::Object *Object) {
   SideTy Side{FrameTy::fromJSON(Object), {}, {}};
   if (!Object)
     return Side;
@@ -61,11 +61,11 @@ static SideTy readSide(const json::Object *Object) {
   return Side;
 }
 
-static json::Object writeSide(const SideTy &Side) {
-  json::Object Object = Side.toJSON();
-  Object["stack"] = writeFrames(Side.Stack);
-  if (Side.Launch)
-    Object["launch"] = Side.Launch->toJSON();
+json::Object SideTy::toJSON() const {
+  json::Object Object = FrameTy::toJSON();
+  Object["stack"] = writeFrames(Stack);
+  if (Launch)
+    Object["launch"] = Launch->toJSON();
   return Object;
 }
 
@@ -76,11 +76,11 @@ static void readReplayFields(const json::Object &Object,
                              FindingRecordTy &Record) {
   for (const json::Value &Value : getList(Object, "statements"))
     if (const json::Object *Statement = Value.getAsObject())
-      Record.Statements.push_back({readSide(Statement),
+      Record.Statements.push_back({SideTy::fromJSON(Statement),
                                    Statement->getString("access") == "write",
                                    getText(*Statement, "by")});
   if (const json::Object *Host = Object.getObject("host"))
-    Record.Host = readSide(Host);
+    Record.Host = SideTy::fromJSON(Host);
   Record.Cause = getText(Object, "cause");
   Record.IsScalar = Object.getBoolean("scalar") == true;
   Record.LaunchNumber = getCount(Object, "launch");
@@ -93,7 +93,7 @@ static void writeReplayFields(const FindingRecordTy &Record,
                               json::Object &Object) {
   json::Array Statements;
   for (const StatementTy &Statement : Record.Statements) {
-    json::Object Entry = writeSide(Statement);
+    json::Object Entry = Statement.toJSON();
     Entry["access"] = Statement.IsWrite ? "write" : "read";
     if (!Statement.By.empty())
       Entry["by"] = Statement.By;
@@ -102,7 +102,7 @@ static void writeReplayFields(const FindingRecordTy &Record,
   if (!Statements.empty())
     Object["statements"] = std::move(Statements);
   if (Record.Host)
-    Object["host"] = writeSide(*Record.Host);
+    Object["host"] = Record.Host->toJSON();
   if (!Record.Cause.empty())
     Object["cause"] = Record.Cause;
   if (Record.IsScalar)
@@ -185,8 +185,8 @@ FindingRecordTy FindingRecordTy::fromJSON(const json::Object &Object) {
   Record.LeadScore =
       std::max(getCount(Object, "lead"), getCount(Object, "score"));
   Record.Count = getCount(Object, "count");
-  Record.First = readSide(Object.getObject("first"));
-  Record.Second = readSide(Object.getObject("second"));
+  Record.First = SideTy::fromJSON(Object.getObject("first"));
+  Record.Second = SideTy::fromJSON(Object.getObject("second"));
   if (const json::Object *Wait = Object.getObject("wait"))
     Record.Wait = FrameTy::fromJSON(Wait);
   Record.Summary = getText(Object, "summary");
@@ -208,8 +208,8 @@ json::Object FindingRecordTy::toJSON(bool ForSearch) const {
                       {"certain", IsCertain},
                       {"variable", toUTF8(Variable)},
                       {"count", Count},
-                      {"first", writeSide(First)},
-                      {"second", writeSide(Second)},
+                      {"first", First.toJSON()},
+                      {"second", Second.toJSON()},
                       {"summary", Summary},
                       {"advice", Advice},
                       {"text", Text}};
@@ -222,7 +222,7 @@ json::Object FindingRecordTy::toJSON(bool ForSearch) const {
   }
   json::Array Sides;
   for (const auto &[Side, Name] : Others) {
-    json::Object Entry = writeSide(Side);
+    json::Object Entry = Side.toJSON();
     Entry["variable"] = toUTF8(Name);
     Sides.push_back(std::move(Entry));
   }

@@ -57,6 +57,9 @@ struct SideTy : FrameTy {
   std::optional<FrameTy> Launch;
 
   const FrameTy &getLead() const { return Launch ? *Launch : *this; }
+
+  static SideTy fromJSON(const json::Object *Object);
+  json::Object toJSON() const;
 };
 
 /// An access that a kernel makes.

@@ -13,7 +13,6 @@
 #include "Host/WatchTable.h"
 #include "Support/LoaderLock.h"
 
-#include <bitset>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,11 +36,18 @@ template <typename ContentTy> struct SlotTy {
 struct CaughtTy {
   HitTy Hit;
   StackTy Stack;
+  std::atomic<bool> IsTaken{false};
+};
+
+struct NumberedChangeTy : BlockChangeTy {
+  uint64_t Number = 0;
 };
 } // namespace
 
 static SlotTy<CaughtTy> HitSlots[limits::QueuedHits];
-static SlotTy<RangeTy> FreeSlots[limits::QueuedFrees];
+static SlotTy<NumberedChangeTy> ChangeSlots[limits::QueuedFrees];
+static std::atomic<uint64_t> NumChanges{0}, Progress{0};
+static std::atomic<bool> HasLostFree{false};
 std::atomic<unsigned> NumQueued{0};
 static std::atomic<uint32_t> HasWork{0};
 /// A thread has given up waiting, and the queue has not been emptied since.
@@ -56,6 +62,9 @@ static long callFutex(std::atomic<uint32_t> &Word, int Operation,
 
 void initialize() { ServingProcess = getpid(); }
 bool isInChild() { return getpid() != ServingProcess; }
+
+bool hasLostFree() { return HasLostFree; }
+void noteProgress() { Progress.fetch_add(1, std::memory_order_relaxed); }
 
 void wakeServer() {
   HasWork = 1;
@@ -81,62 +90,86 @@ static SlotTy<ContentTy> *claim(SlotTy<ContentTy> (&Slots)[Count]) {
 
 /// The wait has a bound because the server may need a lock, such as malloc's,
 /// which the code that was interrupted holds.
-static void awaitVerdict(std::atomic<uint32_t> &State, uint32_t WhileFull) {
+static bool awaitServer(std::atomic<uint32_t> &State, uint32_t WhileFull) {
   static_assert(limits::VerdictMilliseconds % 1000 == 0);
-  timespec Deadline;
-  clock_gettime(CLOCK_MONOTONIC, &Deadline);
-  Deadline.tv_sec += limits::VerdictMilliseconds / 1000;
-  while (State == WhileFull && !IsServerStuck)
-    if (callFutex(State, FUTEX_WAIT_BITSET_PRIVATE, WhileFull, &Deadline) &&
-        errno == ETIMEDOUT)
+  while (State == WhileFull && !IsServerStuck) {
+    const uint64_t Before = Progress;
+    timespec Deadline;
+    clock_gettime(CLOCK_MONOTONIC, &Deadline);
+    Deadline.tv_sec += limits::VerdictMilliseconds / 1000;
+    bool IsLate = false;
+    while (State == WhileFull && !IsLate)
+      IsLate =
+          callFutex(State, FUTEX_WAIT_BITSET_PRIVATE, WhileFull, &Deadline) &&
+          errno == ETIMEDOUT;
+    if (IsLate && Progress == Before)
       IsServerStuck = true;
+  }
+  return State != WhileFull;
 }
 
-void submit(HitTy Hit) {
+bool submit(HitTy Hit) {
   const OwnCodeTy Own;
   if (isInChild())
-    return;
+    return false;
   SlotTy<CaughtTy> *Slot = claim(HitSlots);
-  if (!Slot)
-    return Watches.forEachOverlap(
+  if (!Slot) {
+    if (Hit.Kind == HitTy::Free)
+      HasLostFree = true;
+    Watches.forEachOverlap(
         Hit.Range, [](WatchTy &Watch) { Watch.lose(GapTy::QueueFull); });
+    return false;
+  }
   Hit.Actor = Own.Thread.Actor;
+  Hit.Row = Own.Thread.Row;
   Slot->Content.Hit = Hit;
-  const WithoutLoaderLockTy Unlocked;
-  Slot->Content.Stack.capture(Hit.Kind == HitTy::Instruction);
+  if (const WithoutLoaderLockTy Unlocked; Hit.Kind < HitTy::Gate)
+    Slot->Content.Stack.capture(Hit.Kind == HitTy::Instruction);
   const uint32_t WhileFull = ++Slot->State;
   wakeServer();
-  awaitVerdict(Slot->State, WhileFull);
+  return awaitServer(Slot->State, WhileFull);
 }
 
-void submitFree(RangeTy Range, const char *Callee) {
-  if (SlotTy<RangeTy> *Slot = claim(FreeSlots)) {
-    Slot->Content = Range;
-    ++Slot->State;
+void submit(BlockChangeTy Change) {
+  SlotTy<NumberedChangeTy> *Slot = claim(ChangeSlots);
+  while (!Slot && submit(HitTy{HitTy::QueueFull, {}}))
+    Slot = claim(ChangeSlots);
+  if (!Slot) {
+    if (Change.Kind == BlockChangeTy::Freed)
+      HasLostFree = true;
     return;
   }
-  // The server empties both queues before this returns.
-  submit({HitTy::Free, Range, /*IsWrite=*/true, true, 0, 0, Callee});
+  Slot->Content = {Change, ++NumChanges};
+  ++Slot->State;
 }
 
-void drain(function_ref<void(const HitTy &, const StackTy &)> OnHit,
-           function_ref<void(RangeTy)> OnFree, function_ref<void()> OnServed) {
-  std::bitset<limits::QueuedHits> IsTaken;
-  for (auto [Index, Slot] : enumerate(HitSlots)) {
-    IsTaken[Index] = Slot.isFull();
-    if (IsTaken[Index])
-      OnHit(Slot.Content.Hit, Slot.Content.Stack);
-  }
-  for (SlotTy<RangeTy> &Slot : FreeSlots)
-    if (Slot.isFull()) {
-      OnFree(Slot.Content);
-      Slot.empty();
-      --NumQueued;
-    }
-  OnServed();
+TakenTy take(function_ref<void(BlockChangeTy)> OnChange,
+             function_ref<void(const HitTy &, const StackTy &)> OnHit) {
+  // A thread's changes come before its hit, so these are looked for first.
+  TakenTy Taken;
   for (auto [Index, Slot] : enumerate(HitSlots))
-    if (IsTaken[Index]) {
+    Taken[Index] = Slot.isFull() && !Slot.Content.IsTaken.exchange(true);
+  SmallVector<NumberedChangeTy, limits::QueuedFrees> Changes;
+  for (SlotTy<NumberedChangeTy> &Slot : ChangeSlots)
+    if (Slot.isFull()) {
+      Changes.push_back(Slot.Content);
       Slot.empty();
+    }
+  sort(Changes,
+       [](const auto &A, const auto &B) { return A.Number < B.Number; });
+  for_each(Changes, OnChange);
+  NumQueued -= Changes.size();
+  for (auto [Index, Slot] : enumerate(HitSlots))
+    if (Taken[Index])
+      OnHit(Slot.Content.Hit, Slot.Content.Stack);
+  return Taken;
+}
+
+void release(TakenTy Taken) {
+  for (auto [Index, Slot] : enumerate(HitSlots))
+    if (Taken[Index]) {
+      Slot.empty();
+      Slot.Content.IsTaken = false;
       --NumQueued;
       callFutex(Slot.State, FUTEX_WAKE_PRIVATE, INT_MAX);
     }

@@ -12,14 +12,27 @@
 #ifndef OMPSYNC_HOST_HITQUEUE_H
 #define OMPSYNC_HOST_HITQUEUE_H
 
+#include "Core/Limits.h"
 #include "Host/HostThread.h"
 #include "Support/Stack.h"
 
+#include <bitset>
+
 namespace llvm::omp::target::force_sync {
 
-/// An access of the host that may conflict with something outstanding.
+/// An access of the host that may matter to a watch.
 struct HitTy {
-  enum KindTy : uint8_t { Instruction, Call, Free };
+  enum KindTy : uint8_t {
+    Instruction,
+    Call,
+    Free,
+    /// The thread waits for gates to be opened, or at a breakpoint. These two
+    /// come with no stack.
+    Gate,
+    Breakpoint,
+    /// The thread waits for room in the queue, and has no stack either.
+    QueueFull
+  };
 
   KindTy Kind = Instruction;
   RangeTy Range;
@@ -33,6 +46,14 @@ struct HitTy {
   const char *Callee = "";
   /// This is the thread's HostThreadTy::Actor.
   void *Actor = nullptr;
+  /// This is the thread's HostThreadTy::Row.
+  const ThreadTy *Row = nullptr;
+};
+
+/// The host has done this to memory that may be mapped.
+struct BlockChangeTy {
+  RangeTy Block;
+  enum KindTy : uint8_t { Freed, Allocated, Written } Kind = Freed;
 };
 
 namespace hits {
@@ -44,20 +65,28 @@ bool isInChild();
 
 /// Queues \p Hit with the calling thread's stack. It then gives the server a
 /// bounded time, so that a finding is on file even if the program dies next.
-void submit(HitTy Hit);
+/// Returns whether the hit has been served.
+bool submit(HitTy Hit);
 
-/// Queues the freeing of memory that no watch is on. That needs no verdict.
-void submitFree(RangeTy Range, const char *Callee);
+/// Queues the change of a block. It waits only if there is no room.
+void submit(BlockChangeTy Change);
+/// Returns whether the queue has ever had no room for a free.
+bool hasLostFree();
 
 LLVM_LIBRARY_VISIBILITY extern std::atomic<unsigned> NumQueued;
 inline bool isEmpty() { return NumQueued == 0; }
 
-/// Empties the queue. Only one thread at a time may call this. \p OnServed runs
-/// before the threads that wait are let go.
-void drain(function_ref<void(const HitTy &, const StackTy &)> OnHit,
-           function_ref<void(RangeTy)> OnFree, function_ref<void()> OnServed);
+/// Shows what is new in the queue. Only one thread at a time may call this or
+/// release, which lets the threads that wait go.
+using TakenTy = std::bitset<limits::QueuedHits>;
+TakenTy take(function_ref<void(BlockChangeTy)> OnChange,
+             function_ref<void(const HitTy &, const StackTy &)> OnHit);
+void release(TakenTy Taken);
 
-/// Returns once there may be something to do, or wakeJudge has been called.
+/// Long work calls this now and then, so that those who wait do not give up.
+void noteProgress();
+
+/// Returns once there may be something to do, or wakeServer has been called.
 void awaitWork();
 void wakeServer();
 

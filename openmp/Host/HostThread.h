@@ -35,6 +35,9 @@ struct HostThreadTy {
   /// It has code of the program to run, and is not waiting in the runtime.
   bool IsRunning;
 
+  /// The service knows of its signals, and counts it among the program's.
+  bool IsAdopted, IsCounted;
+
   /// These are the stepper's.
   unsigned StepsLeft, GrantNumber, UnfollowedAt;
   volatile unsigned UnfollowedDepth;

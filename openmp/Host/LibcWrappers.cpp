@@ -288,7 +288,7 @@ static long wrapSystemCall(long Number, ...) {
     const auto [A, B, C, D, E, F] = Arguments;
     return OriginalOf<wrapSystemCall>(Number, A, B, C, D, E, F);
   });
-  if (is_contained({SYS_mprotect, SYS_mmap}, Number))
+  if (is_contained({SYS_mprotect, SYS_mmap, SYS_shmat}, Number))
     memory_map::noteChange();
   if (Number == SYS_rt_sigprocmask || Number == SYS_sigaltstack) {
     const OwnCallTy Own;

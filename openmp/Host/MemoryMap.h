@@ -24,7 +24,21 @@ namespace memory_map {
 /// thread at a time may call this.
 std::optional<int> findProtection(RangeTy Pages);
 
-/// The program may have made pages that are not plainly readable and writable.
+/// The later of these count for more.
+enum class SharingTy : uint8_t {
+  Private,
+  /// It is the stack of the first thread.
+  Stack,
+  /// It has no name. A child may share it, or a driver may have made it.
+  Anonymous,
+  /// A file or another process has the same bytes.
+  Named,
+};
+/// The same rule holds for calling this.
+SharingTy findSharing(RangeTy Range);
+
+/// The program may have made pages that are not plainly readable, writable and
+/// its own.
 /// This is async-signal-safe.
 void noteChange();
 

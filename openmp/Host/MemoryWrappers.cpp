@@ -22,16 +22,21 @@
 
 namespace llvm::omp::target::force_sync {
 
+static std::atomic<bool> HasQueuedFree{false};
+
 static void queueFree(const char *Callee, RangeTy Range) {
   const bool IsWatched = Watches.overlaps(Range);
   if (!IsWatched && !HostStarts.mayHoldAnyOf(Range))
     return;
   const bool IsInProgram = HostThreadTy::get().isInProgram();
   const OwnCallTy Own;
+  HasQueuedFree = true;
+  // A block that is moved keeps its bytes.
+  passGates(Range);
   if (IsInProgram && IsWatched)
     hits::submit({HitTy::Free, Range, /*IsWrite=*/true, true, 0, 0, Callee});
   else if (IsInProgram)
-    hits::submitFree(Range, Callee);
+    hits::submit({Range, BlockChangeTy::Freed});
   // The server has ended these watches by now, unless it is held up.
   Watches.forEachOverlap(Range, [](WatchTy &Watch) {
     if (!Watch.IsGone.exchange(true))
@@ -65,6 +70,11 @@ static RangeTy getBlock(void *Block) {
 static void *noteBlock(void *Block, size_t Size) {
   if (auto *const Tell = OnBlockChange.load())
     Tell(Block, Size);
+  if (const RangeTy Range = RangeTy::of(Block, Size);
+      Block && HasQueuedFree && AreReusedBlocksWanted &&
+      HostStarts.mayHoldAnyOf(Range))
+    if (HostThreadTy::get().isInProgram())
+      hits::submit({Range, BlockChangeTy::Allocated});
   return Block;
 }
 
@@ -145,8 +155,14 @@ static void *wrapMap(void *Start, size_t Size, int Protection, int Flags,
     queueFree("mmap", RangeTy::of(Start, Size));
   void *Result = OriginalOf<wrapMap<Spelling>>(Start, Size, Protection, Flags,
                                                File, Offset);
-  if (Protection != (PROT_READ | PROT_WRITE))
+  if (Protection != (PROT_READ | PROT_WRITE) || Flags & MAP_SHARED)
     memory_map::noteChange();
+  return Result;
+}
+
+static void *wrapAttach(int Segment, const void *Start, int Flags) {
+  void *Result = OriginalOf<wrapAttach>(Segment, Start, Flags);
+  memory_map::noteChange();
   return Result;
 }
 
@@ -161,6 +177,14 @@ static int wrapProtect(void *Start, size_t Size, int Protection, KeyTy... Key) {
       OriginalOf<wrapProtect<KeyTy...>>(Start, Size, Protection, Key...);
   memory_map::noteChange();
   return Result;
+}
+
+/// Each of memset, memcpy and memmove takes the target first and the size last.
+template <int Spelling>
+static void *wrapFill(void *To, uintptr_t From, size_t Size) {
+  OriginalOf<wrapFill<Spelling>>(To, From, Size);
+  queueWrite(RangeTy::of(To, Size));
+  return To;
 }
 
 static AllocatorTy findAllocator() {
@@ -188,10 +212,16 @@ void addMemoryWrappers(WrapperTableTy &Table) {
   Table["_ZdaPv"] = makeWrapper<wrapDelete<true>>();
   Table["_ZdlPvm"] = makeWrapper<wrapDelete<false, size_t>>();
   Table["_ZdaPvm"] = makeWrapper<wrapDelete<true, size_t>>();
+  if (AreFillsWanted) {
+    Table["memset"] = makeWrapper<wrapFill<0>>();
+    Table["memcpy"] = makeWrapper<wrapFill<1>>();
+    Table["memmove"] = makeWrapper<wrapFill<2>>();
+  }
   Table["munmap"] = makeWrapper<wrapUnmap>();
   Table["mremap"] = makeWrapper<wrapRemap>();
   Table["mmap"] = makeWrapper<wrapMap<0>>();
   Table["mmap64"] = makeWrapper<wrapMap<1>>();
+  Table["shmat"] = makeWrapper<wrapAttach>();
   Table["mprotect"] = makeWrapper<wrapProtect<>>();
   Table["pkey_mprotect"] = makeWrapper<wrapProtect<int>>();
 }

@@ -51,16 +51,20 @@ static int claim(uintptr_t Owner) {
 /// A new watch is published before it reads the ranges, and a range before it
 /// reads the watches. So one of the two always sees the other.
 static void widen(int Index, RangeTy Range, bool IsWritten) {
-  if (Index == NoSlot)
+  if (Index == NoSlot) {
+    passGates(RangeTy::everything());
     return pages::updateAllIn(RangeTy::everything());
+  }
   SlotTy &Slot = Slots[Index];
   const RangeTy Old = Slot.getRange(), New = Old | Range;
   Slot.IsWritten.store(IsWritten || (Old && Slot.IsWritten),
                        std::memory_order_relaxed);
   Slot.Begin.store(New.Begin, std::memory_order_relaxed);
   Slot.End = New.End;
-  if (Watches.overlaps(New))
-    pages::updateAllIn(New);
+  if (!Watches.overlaps(New))
+    return;
+  passGates(New);
+  pages::updateAllIn(New);
 }
 
 static void release(int Index) {

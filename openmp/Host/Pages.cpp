@@ -99,6 +99,8 @@ void choose(WatchTy &Watch, std::optional<GapTy> WhyNot) {
 bool isDeniedBy(const WatchTy &Watch, RangeTy Page, bool IsWrite) {
   if (!(Watch.Pages & Page) || Watch.NumSuspensions)
     return false;
+  if (Watch.Gate && Watch.Gate->isOpen(Page & Watch.Pages))
+    return false;
   return IsWrite ? Watch.Catches != CatchesTy::Nothing
                  : Watch.Catches == CatchesTy::ReadsAndWrites &&
                        Watch.findChanged(Page & Watch.Pages);
@@ -115,6 +117,8 @@ static RangeTy findUniformStart(RangeTy Rest) {
   };
   Watches.forEachOverlap(Rest, [&](const WatchTy &Watch) {
     Cut(Watch.Pages);
+    if (Watch.Gate)
+      Watch.Gate->forEachHole(Cut);
     Cut(roundOut(Watch.findChanged(Watch.Pages)));
   });
   open_ranges::forEachOverlap(
@@ -209,6 +213,7 @@ void giveUpAllIn(RangeTy Range, GapTy Why) {
   Watches.forEachOverlap(Range, [&](WatchTy &Watch) {
     if (!(Watch.Pages & Range) || Watch.ArePagesGivenBack)
       return;
+    passGates(Watch.Pages);
     Watch.lose(Why);
     giveBack(Watch);
   });

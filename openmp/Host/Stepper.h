@@ -65,10 +65,13 @@ class OwnCallTy {
   struct ResumerTy {
     ~ResumerTy() { stepper::resume(Thread); }
     HostThreadTy &Thread;
-  } const Resumer{HostThreadTy::get()};
+  } const Resumer;
   const OwnCodeTy Own{Resumer.Thread};
 
 public:
+  explicit OwnCallTy(HostThreadTy &Calling = HostThreadTy::get())
+      : Resumer{Calling} {}
+
   HostThreadTy &Thread = Own.Thread;
 };
 

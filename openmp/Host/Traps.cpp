@@ -12,6 +12,7 @@
 #include "Arch/Machine.h"
 #include "Host/AccessFilter.h"
 #include "Host/BorrowedSignals.h"
+#include "Host/Breakpoints.h"
 #include "Host/HitQueue.h"
 #include "Host/Pages.h"
 #include "Host/Stepper.h"
@@ -83,6 +84,15 @@ static bool takeFault(uintptr_t Address, bool IsWrite,
         Visit(Watch);
     });
   };
+  // A gate whose owner is just opening or shutting it is met at the next try.
+  bool HasGate = false;
+  Watches.forEachOverlap(Byte, [&](const WatchTy &Watch) {
+    HasGate |= Watch.Gate && Watch.Pages & Byte && !Watch.ArePagesGivenBack;
+  });
+  if (HasGate && !passGates(Byte))
+    pages::updateAllIn(Byte);
+  if (HasGate)
+    return true;
   bool IsOurs = false;
   ForEachCloser([&](WatchTy &) { IsOurs = true; });
   // Another thread may have opened the page since the fault.
@@ -150,6 +160,8 @@ RangeTy endStep(HostThreadTy &Thread) {
 
 static void handleStep(int Number, siginfo_t *Info, void *Data) {
   auto &Context = *static_cast<ucontext_t *>(Data);
+  if (breakpoints::take(*Info, Context))
+    return;
   if (!arch::isStepTrap(*Info, Context))
     return signals::passOn(Number, Info, Data);
   const bool IsInProgram = HostThreadTy::get().isInProgram();
@@ -168,7 +180,7 @@ static void handleStep(int Number, siginfo_t *Info, void *Data) {
   }
 }
 
-static void prepareForSteps() {
+void prepareForSteps() {
   arch::initializeSteps();
   signals::borrow(SIGTRAP, handleStep);
 }

@@ -22,6 +22,7 @@ namespace traps {
 /// Each of these puts the handlers that it needs before the program's.
 void prepareForPages();
 void prepareForEdges();
+void prepareForSteps();
 
 /// Puts back the pages and the watchpoint that were out of the way for one
 /// instruction. Returns what that instruction was going to write.

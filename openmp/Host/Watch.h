@@ -14,6 +14,7 @@
 
 #include "Core/Gaps.h"
 #include "Core/Limits.h"
+#include "Host/Gate.h"
 #include "Support/ChangeMap.h"
 #include "Support/Snapshot.h"
 
@@ -21,10 +22,10 @@ namespace llvm::omp::target::force_sync {
 
 class WatchTy {
 public:
-  /// Reads matter only of the bytes that a download has changed. Null \p
-  /// Changes stand for all of them.
-  WatchTy(RangeTy Range, bool IsDownload, ChangesTy Changes)
-      : Range(Range), Edges{Range, {}}, IsDownload(IsDownload),
+  /// Any write matters. With \p DoReadsMatter so do reads, but only of the
+  /// bytes in \p Changes. Null stands for all of them.
+  WatchTy(RangeTy Range, bool DoReadsMatter, ChangesTy Changes)
+      : Range(Range), Edges{Range, {}}, DoReadsMatter(DoReadsMatter),
         Changes(std::move(Changes)) {}
 
   const RangeTy Range;
@@ -37,6 +38,8 @@ public:
   /// This says why there are no Pages, if the range does have whole ones.
   std::optional<GapTy> WhyNoPages;
   size_t IndexInTable = 0;
+  /// A gate has only pages, and is never armed.
+  std::unique_ptr<GateTy> Gate;
 
   /// This says which accesses the pages still catch. It only ever falls.
   enum class CatchesTy : uint8_t { Nothing, Writes, ReadsAndWrites };
@@ -55,12 +58,12 @@ public:
   std::atomic<bool> NeedsFollowing{false};
   std::atomic<GapTy> GapIfUnfollowed{GapTy::PartOfAPage};
 
-  bool isArmed() const { return !IsGone && !NumSuspensions; }
+  bool isArmed() const { return !IsGone && !NumSuspensions && !Gate; }
 
   /// Returns the bytes from the first to the last of \p Within whose reading
   /// matters.
   RangeTy findChanged(RangeTy Within) const {
-    if (!IsDownload)
+    if (!DoReadsMatter)
       return {};
     return Changes ? Changes->findSpan(Within & Range) : Within & Range;
   }
@@ -90,7 +93,7 @@ public:
   bool isSurelyUnwritten(RangeTy Within) const;
 
 private:
-  const bool IsDownload;
+  const bool DoReadsMatter;
   const ChangesTy Changes;
   std::atomic<uint64_t> Losses{0};
   std::atomic<unsigned> NumHarmless{0};

@@ -26,6 +26,9 @@ inline RangeSetTy<limits::Accesses> DeviceRanges;
 
 class WatchTableTy {
 public:
+  /// A check takes up to half, which leaves room for the others.
+  static constexpr size_t Capacity = 2 * limits::Watches;
+
   void add(WatchTy &Watch) {
     HostStarts.add(Watch.Range.Begin);
     Watch.IndexInTable = Ranges.add(Watch.Range);
@@ -55,8 +58,8 @@ public:
   }
 
 private:
-  RangeSetTy<limits::Watches> Ranges;
-  std::atomic<WatchTy *> Slots[limits::Watches] = {};
+  RangeSetTy<Capacity> Ranges;
+  std::atomic<WatchTy *> Slots[Capacity] = {};
   alignas(64) std::atomic<unsigned> NumSearching{0};
 };
 

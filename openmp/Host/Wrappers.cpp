@@ -21,7 +21,23 @@ namespace llvm::omp::target::force_sync {
 void (*OnThreadStart)(bool) = nullptr;
 std::atomic<void (*)(void *, size_t)> OnBlockChange{nullptr};
 
+static std::atomic<uintptr_t> FirstWanted{0}, EndOfWanted{0};
+
+void wantWritesTo(RangeTy Range) {
+  Range = Range | RangeTy{FirstWanted, EndOfWanted};
+  FirstWanted = Range.Begin;
+  EndOfWanted = Range.End;
+}
+
+void queueWrite(RangeTy Range) {
+  if (Range & RangeTy{FirstWanted, EndOfWanted} &&
+      HostThreadTy::get().isInProgram())
+    hits::submit({Range, BlockChangeTy::Written});
+}
+
 void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact) {
+  if (IsWrite && IsExact)
+    queueWrite(Range);
   bool Matters = DeviceRanges.overlaps(Range);
   Watches.forEachOverlap(Range, [&](const WatchTy &Watch) {
     Matters |= Watch.isArmed() && Watch.isHarmedBy(Range, IsWrite);
@@ -50,9 +66,10 @@ static bool approveWrapper(StringRef Path, StringRef Name,
                            SymbolFinderTy Find) {
   if (Name.contains("MPI_"))
     bindMPI(Find);
-  if (!OnBlockChange && is_contained({"malloc", "calloc", "aligned_alloc",
-                                      "memalign", "posix_memalign"},
-                                     Name))
+  if (!OnBlockChange && !AreReusedBlocksWanted &&
+      is_contained(
+          {"malloc", "calloc", "aligned_alloc", "memalign", "posix_memalign"},
+          Name))
     return false;
   // libomp frees the program's memory in omp_free. Its other calls are its own.
   return !isRuntimeModule(Path) || Name == "free";
@@ -69,13 +86,13 @@ static bool isBelowTheProgram(StringRef Path) {
          any_of(Parts, [&](StringRef Part) { return Path.contains(Part); });
 }
 
-static ImportWrapperTy CheckWrapper;
+static ImportWrapperTy HostWrapper;
 
-void rewrapCalls() { CheckWrapper.forgetObjects(); }
+void rewrapCalls() { HostWrapper.forgetObjects(); }
 
 void wrapCalls() {
   LeafLockTy::assertNotHeld();
-  if (!CheckWrapper.takeHasNewObjects())
+  if (!HostWrapper.takeHasNewObjects())
     return;
   memory_map::noteChange();
   ImportWrapperTy::wrap(

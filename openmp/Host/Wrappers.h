@@ -7,7 +7,7 @@
 // Puts our wrappers between the program and the functions of libc and MPI that
 // use, free or protect memory. A wrapper in this folder can run in a signal
 // handler, or in the child of a fork, so it takes no lock and allocates
-// nothing. Those that need to are in Check/Libraries.
+// nothing. Those that need to are in Host/Libraries.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,6 +28,18 @@ void rewrapCalls();
 /// each new block, and with no size of each that is about to be freed.
 LLVM_LIBRARY_VISIBILITY extern std::atomic<void (*)(void *Block, size_t Size)>
     OnBlockChange;
+
+/// They are wrapped for this too, which queues each new block that lies where
+/// mapped memory was freed.
+inline std::atomic<bool> AreReusedBlocksWanted{false};
+
+/// Set before the first wrapping, this has memset and the like wrapped too.
+inline std::atomic<bool> AreFillsWanted{false};
+
+/// From now on, what wrapped calls write to \p Range is queued. Only one thread
+/// at a time may call this.
+void wantWritesTo(RangeTy Range);
+void queueWrite(RangeTy Range);
 
 /// Each thread that the program creates calls this first.
 LLVM_LIBRARY_VISIBILITY extern void (*OnThreadStart)(bool IsProgramsOwn);

@@ -20,9 +20,10 @@ namespace llvm::omp::target::force_sync {
 class BlameTy {
 public:
   BlameTy(const ProcessTy &Process, const ThreadTableTy &Threads,
-          LogWriterTy &Log, CensusWriterTy &Census, std::string SymbolizerPath)
+          LogWriterTy &Log, CensusWriterTy &Census,
+          const SymbolizerCommandTy &Command)
       : Process(Process), Threads(Threads), Log(Log), Census(Census),
-        Symbolizer(std::move(SymbolizerPath)) {}
+        Symbolizer(Command) {}
 
   void setHistory(HistoryTy &NewHistory) { History = &NewHistory; }
 

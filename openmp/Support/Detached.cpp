@@ -28,7 +28,7 @@ extern "C" int __clone(int (*)(void *), void *Stack, int Flags, void *Data,
 namespace llvm::omp::target::force_sync {
 
 namespace {
-struct LaunchTy {
+struct DetachedStartTy {
   char *const *Arguments, *const *Environment;
   int Socket;
   char *Stack;
@@ -41,7 +41,7 @@ static constexpr int SharingMemory = CLONE_VM | CLONE_VFORK;
 /// It shares our memory, so it makes only system calls.
 [[clang::no_sanitize("address", "thread")]] static int
 becomeHelper(void *Data) {
-  const auto &Launch = *static_cast<const LaunchTy *>(Data);
+  const auto &Launch = *static_cast<const DetachedStartTy *>(Data);
   const long End =
       syscall(SYS_fcntl, Launch.Socket, F_DUPFD, STDERR_FILENO + 1);
   syscall(SYS_dup3, End, STDIN_FILENO, 0);
@@ -64,7 +64,7 @@ becomeHelper(void *Data) {
 /// parent, and ends at once.
 [[clang::no_sanitize("address", "thread")]] static int
 startAndLeave(void *Data) {
-  return __clone(becomeHelper, static_cast<LaunchTy *>(Data)->Stack,
+  return __clone(becomeHelper, static_cast<DetachedStartTy *>(Data)->Stack,
                  SharingMemory | SIGCHLD, Data) < 0;
 }
 
@@ -81,7 +81,7 @@ bool startDetached(char *const *Arguments, char *const *Environment,
   sigset_t All, Mask;
   sigfillset(&All);
   pthread_sigmask(SIG_SETMASK, &All, &Mask);
-  LaunchTy Launch{Arguments, Environment, Socket, Stacks + StackSize};
+  DetachedStartTy Launch{Arguments, Environment, Socket, Stacks + StackSize};
   char *const Top = Stacks + 2 * StackSize;
   int Child = __clone(startAndLeave, Top, SharingMemory, &Launch);
   // qemu-user cannot make a child that ends without a signal.

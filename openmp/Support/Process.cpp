@@ -20,19 +20,20 @@
 
 namespace llvm::omp::target::force_sync {
 
-static std::optional<int> findRank() {
+static std::optional<int> findRank(EnvironmentTy Environment) {
   // An MPI's own launcher comes before a batch system's, whose variables then
   // number the node's daemon. It sets PMIX_RANK too.
   for (const char *Name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
                            "PALS_RANKID", "FLUX_TASK_RANK", "SLURM_PROCID"}) {
     int Rank;
-    if (!StringRef(getenv(Name)).getAsInteger(10, Rank) && Rank >= 0)
+    if (!StringRef(Environment(Name)).getAsInteger(10, Rank) && Rank >= 0)
       return Rank;
   }
   return std::nullopt;
 }
 
-ProcessTy::ProcessTy() : Pid(getpid()), Rank(findRank()) {
+ProcessTy::ProcessTy(EnvironmentTy Environment)
+    : Pid(getpid()), Rank(findRank(Environment)) {
   char Buffer[PATH_MAX] = "";
   gethostname(Buffer, sizeof(Buffer) - 1);
   Host = Buffer;

@@ -11,6 +11,8 @@
 #ifndef OMPSYNC_SUPPORT_PROCESS_H
 #define OMPSYNC_SUPPORT_PROCESS_H
 
+#include "Support/Environment.h"
+
 #include <optional>
 #include <string>
 
@@ -18,7 +20,7 @@ namespace llvm::omp::target::force_sync {
 
 struct ProcessTy {
   /// Reads the host name, the program's path and the launcher's variables.
-  ProcessTy();
+  explicit ProcessTy(EnvironmentTy Environment);
 
   int Pid;
   std::string Host;

@@ -17,45 +17,53 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// Addresses are of one space: a device's never equal the host's.
-struct RangeTy {
-  uintptr_t Begin = 0, End = 0;
+template <typename AddressTy> struct BasicRangeTy {
+  AddressTy Begin{}, End{};
 
-  static RangeTy at(uintptr_t Begin, uint64_t Size) {
-    return {Begin, Begin + std::min<uint64_t>(Size, UINTPTR_MAX - Begin)};
+  static BasicRangeTy at(AddressTy Begin, uint64_t Size) {
+    const uint64_t Room = UINTPTR_MAX - static_cast<uintptr_t>(Begin);
+    return {Begin, Begin + std::min(Size, Room)};
   }
-  static RangeTy of(const void *Start, uint64_t Size) {
-    return at(reinterpret_cast<uintptr_t>(Start), Size);
+  static BasicRangeTy of(const void *Start, uint64_t Size) {
+    return at(AddressTy(reinterpret_cast<uintptr_t>(Start)), Size);
   }
-  static constexpr RangeTy everything() { return {0, UINTPTR_MAX}; }
+  static constexpr BasicRangeTy everything() { return {0, UINTPTR_MAX}; }
 
+  /// This compiles only for the host's addresses.
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   char *getPointer() const { return reinterpret_cast<char *>(Begin); }
+  /// A device's addresses never equal the host's, so a table that holds both
+  /// can take them as plain numbers.
+  BasicRangeTy<uintptr_t> flatten() const {
+    return {static_cast<uintptr_t>(Begin), static_cast<uintptr_t>(End)};
+  }
   size_t size() const { return End - Begin; }
   explicit operator bool() const { return Begin < End; }
-  bool contains(uintptr_t Address) const {
+  bool contains(AddressTy Address) const {
     return Begin <= Address && Address < End;
   }
-  bool contains(RangeTy Other) const {
+  bool contains(BasicRangeTy Other) const {
     return Begin <= Other.Begin && Other.End <= End;
   }
-  bool operator==(RangeTy Other) const {
+  bool operator==(BasicRangeTy Other) const {
     return Begin == Other.Begin && End == Other.End;
   }
 
   /// Returns what the two share, which may be nothing.
-  RangeTy operator&(RangeTy Other) const {
-    const RangeTy Both{std::max(Begin, Other.Begin), std::min(End, Other.End)};
-    return Both ? Both : RangeTy();
+  BasicRangeTy operator&(BasicRangeTy Other) const {
+    const BasicRangeTy Both{std::max(Begin, Other.Begin),
+                            std::min(End, Other.End)};
+    return Both ? Both : BasicRangeTy();
   }
 
   /// Returns the smallest range that holds both.
-  RangeTy operator|(RangeTy Other) const {
+  BasicRangeTy operator|(BasicRangeTy Other) const {
     if (!*this || !Other)
       return Other ? Other : *this;
     return {std::min(Begin, Other.Begin), std::max(End, Other.End)};
   }
 };
+using RangeTy = BasicRangeTy<uintptr_t>;
 
 /// A word outside of these is a number, and no pointer.
 constexpr RangeTy PlausibleAddresses{uintptr_t{1} << 22, uintptr_t{1} << 48};

@@ -49,9 +49,9 @@ CodeAddressTy findModule(const void *Address, StringRef Executable) {
 #define FORCE_SYNC_QUOTE(Text) #Text
 #define FORCE_SYNC_SPELL(Macro) FORCE_SYNC_QUOTE(Macro)
 
-std::string findSymbolizer() {
+static std::string findSymbolizerProgram(EnvironmentTy Environment) {
   // As for the sanitizers, an empty setting turns symbolizing off.
-  if (const char *Setting = getenv("LLVM_SYMBOLIZER_PATH"))
+  if (const char *Setting = Environment("LLVM_SYMBOLIZER_PATH"))
     return sys::fs::can_execute(Setting) ? Setting : "";
   for (const char *Name :
        {FORCE_SYNC_LLVM_TOOLS "/llvm-symbolizer",
@@ -63,10 +63,14 @@ std::string findSymbolizer() {
   return "";
 }
 
-SymbolizerTy::SymbolizerTy(std::string Program)
-    : Program(std::move(Program)),
-      LibraryPathSetting("LD_LIBRARY_PATH=" +
-                         StringRef(getenv("LD_LIBRARY_PATH")).str()) {}
+SymbolizerCommandTy findSymbolizer(EnvironmentTy Environment) {
+  return {findSymbolizerProgram(Environment),
+          StringRef(Environment("LD_LIBRARY_PATH")).str()};
+}
+
+SymbolizerTy::SymbolizerTy(const SymbolizerCommandTy &Command)
+    : Program(Command.Program),
+      LibraryPathSetting("LD_LIBRARY_PATH=" + Command.LibraryPath) {}
 
 bool SymbolizerTy::start() {
   int Ends[2];

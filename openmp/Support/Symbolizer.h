@@ -14,6 +14,7 @@
 #define OMPSYNC_SUPPORT_SYMBOLIZER_H
 
 #include "Support/Descriptor.h"
+#include "Support/Environment.h"
 #include "Support/Location.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -31,14 +32,19 @@ struct CodeAddressTy {
 /// Allocates nothing.
 CodeAddressTy findModule(const void *Address, StringRef Executable);
 
-/// The path of llvm-symbolizer, or empty if there is none.
-std::string findSymbolizer();
+struct SymbolizerCommandTy {
+  /// This is the path of llvm-symbolizer, or empty if there is none.
+  std::string Program;
+  std::string LibraryPath;
+};
+
+SymbolizerCommandTy findSymbolizer(EnvironmentTy Environment);
 
 /// One conversation with llvm-symbolizer, which is started at the first query.
 /// All but the constructor and destructor is async-signal-safe.
 class SymbolizerTy {
 public:
-  explicit SymbolizerTy(std::string Program);
+  explicit SymbolizerTy(const SymbolizerCommandTy &Command);
   SymbolizerTy(const SymbolizerTy &) = delete;
 
   bool isAvailable() const { return !Program.empty(); }

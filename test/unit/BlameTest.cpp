@@ -41,11 +41,11 @@ protected:
     return Summaries;
   }
 
-  ProcessTy Process;
-  SiteTableTy Sites{"", ""};
+  ProcessTy Process{getenv};
+  SiteTableTy Sites{"", {}};
   ThreadTableTy Threads;
   LogWriterTy Log;
-  CensusWriterTy Census{Process};
+  CensusWriterTy Census{Process, ""};
   BlameTy Blame{Process, Threads, Log, Census, ""};
   std::string Text;
   int LastThread = 0;

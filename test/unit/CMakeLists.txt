@@ -29,7 +29,7 @@ set(tool Common/Console.cpp Common/Files.cpp Bisect/CureSearch.cpp Bisect/Journa
 list(TRANSFORM tool PREPEND "${FORCE_SYNC_ROOT}/Tool/")
 
 add_sanitized(AddressTests address,undefined
-  ${threaded} BaselineTest.cpp ConstructObserverTest.cpp ModelTest.cpp
+  ${threaded} MergeTest.cpp TrackerTest.cpp ModelTest.cpp
   ParserTest.cpp Properties.cpp SiteListTest.cpp TaskGraphTest.cpp TaskTrackerTest.cpp)
 add_sanitized(ThreadTests thread ${threaded})
 add_sanitized(ToolTests address,undefined

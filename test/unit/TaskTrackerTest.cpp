@@ -212,8 +212,10 @@ private:
       std::make_unique<AddressFilterTy>();
   const std::unique_ptr<DeviceRangesTy> Ranges =
       std::make_unique<DeviceRangesTy>();
+  BufferTableTy Buffers{*Starts};
+  std::atomic<bool> HasNews{false};
   const std::unique_ptr<LockedModelTy> Model =
-      std::make_unique<LockedModelTy>(*Starts, *Ranges);
+      std::make_unique<LockedModelTy>(Buffers, HasNews, *Starts, *Ranges);
   TaskTrackerTy Tracker{*Model};
   std::list<ThreadTasksTy> Threads;
   ThreadTasksTy Helper = {};

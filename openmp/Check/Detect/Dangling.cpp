@@ -28,9 +28,9 @@ class DanglingDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
 
-  void copied(const CopyTy &Copy) override {
+  void copied(const CopyTy &Copy, const ArrivalTy &) override {
     if (const BufferTy *Buffer = Copy.getBuffer();
-        Buffer && Buffer->Host & Copy.getHostEnd())
+        Buffer && Buffer->Host & Copy.Host)
       reportIfGone(*Buffer, Copy.Place);
   }
 

@@ -13,14 +13,27 @@
 #ifndef OMPSYNC_CHECK_DETECT_DETECTOR_H
 #define OMPSYNC_CHECK_DETECT_DETECTOR_H
 
-#include "Buffers/BufferTable.h"
+#include "Buffers/Fingerprint.h"
 #include "Buffers/GuardZones.h"
 #include "Buffers/Marks.h"
+#include "Buffers/Subscriber.h"
 #include "Check/Findings/FindingQueue.h"
 #include "Check/Model/Access.h"
 #include "Support/Snapshot.h"
 
 namespace llvm::omp::target::force_sync {
+
+/// The check knows this of a buffer, besides what each detector keeps.
+struct CheckedBufferTy {
+  /// The section is longer than the object that it is of.
+  bool IsPastHostObject = false;
+  /// A second data construct has taken a count of the mapping.
+  bool IsShared = false;
+  /// A kernel has changed the buffer, and nothing has looked at it since.
+  bool HasUnreadResult = false;
+  /// This is of the host's bytes, each at its last copy.
+  FingerprintTy HostHash;
+};
 
 struct AllocationTy {
   BufferTy &Buffer;
@@ -30,7 +43,7 @@ struct AllocationTy {
   /// heap.
   RangeTy Section = {}, HostBlock = {};
   /// A detector sets this to have the buffer marked as unwritten.
-  bool WantsPoison = false;
+  bool WantsMarks = false;
 };
 
 struct ReleaseTy {
@@ -38,48 +51,26 @@ struct ReleaseTy {
   /// A detector sets this to have the guard zones looked at.
   guards::LookTy GuardLook = guards::LookTy::None;
   /// These bytes of the guard zones were found damaged.
-  RangeTy Damage = {};
+  DeviceRangeTy Damage = {};
 };
 
-struct CopyTy {
-  ActionTy Action = ActionTy::Upload;
-  RangeTy From, To;
-  PlaceTy Place;
-  /// Each is null if that end is on the host, or is no buffer that we know.
-  BufferRefTy Source, Target;
-  /// Before a small upload, these are its bytes.
-  ArrayRef<char> Bytes;
-  /// After a download, these are the first and the last word that arrived.
+/// These are the first and the last word that a download has brought.
+struct ArrivalTy {
   char FirstWord[4] = {}, LastWord[4] = {};
-
-  bool isDownload() const { return Action == ActionTy::Download; }
-  RangeTy getHostEnd() const { return isDownload() ? To : From; }
-  /// Returns the buffer at the device's end of an upload or a download.
-  BufferTy *getBuffer() const {
-    if (Action == ActionTy::PeerCopy)
-      return nullptr;
-    return isDownload() ? Source.get() : Target.get();
-  }
 };
 
-/// A buffer that a kernel can reach.
-struct ReachTy {
-  ReachTy(BufferRefTy Buffer, RangeTy Range, const NameTy *Variable)
-      : Buffer(std::move(Buffer)), Range(Range), Variable(Variable) {}
+/// What the check does with a buffer that a kernel can reach.
+struct ReachTy : ReachedTy {
+  explicit ReachTy(const ReachedTy &Reached) : ReachedTy(Reached) {}
 
-  BufferRefTy Buffer;
-  RangeTy Range;
-  const NameTy *Variable;
-  /// An argument leads to the buffer, which is not so of most globals.
-  bool IsArgument = true;
-  bool IsRoundTrip = false;
-  /// The kernel's own construct has made the buffer, or is uploading into it.
-  bool IsFresh = false, IsUploading = false;
+  /// A look may cost as much as the whole buffer does. That is seldom so where
+  /// each kernel of a loop is given a small part of it.
+  bool MayCostAll = false;
   /// An earlier launch was seen to write at this offset in Range.
   std::optional<size_t> KnownWrite;
 
   /// Detectors set these to say what they want looked at.
-  RangeTy Compared;
+  DeviceRangeTy Compared;
   guards::LookTy GuardLook = guards::LookTy::None;
   bool WantsHostHash = false, WantsOwner = false, WantsHostAddresses = false;
 
@@ -94,33 +85,15 @@ struct ReachTy {
 
   /// This is what was seen after the kernel.
   ChangesTy Changes;
-  RangeTy Changed, Damage;
+  DeviceRangeTy Changed, Damage;
   /// These are for a launch that is sampled: the marks among what it has
   /// changed, and the bytes of a small buffer that it has changed.
   FoundMarksTy Marks;
   SmallVector<char, 0> After;
 
-  /// Which of the buffer's writes this is. It is zero if another thread's write
-  /// was under way.
-  uint64_t WriteNumber = 0;
-
   bool wantsHostLookedAt() const {
     return WantsHostHash || WantsOwner || WantsHostAddresses;
   }
-};
-
-/// An argument that leads a kernel to the host's own memory.
-struct HostItemTy {
-  enum KindTy : uint8_t {
-    /// A map clause has given its size.
-    Section,
-    Pointer,
-    /// It may be a number, or a pointer that the kernel does not follow.
-    Word
-  };
-  KindTy Kind;
-  RangeTy Range;
-  const NameTy *Variable;
 };
 
 struct KernelLaunchTy {
@@ -130,12 +103,9 @@ struct KernelLaunchTy {
   bool IsSampled = false;
   SmallVector<ReachTy, 4> Reach;
   /// The kernel is given these pointers to memory that is not mapped.
-  SmallVector<std::pair<uintptr_t, const NameTy *>, 0> UnmappedPointers;
-  /// Some argument may lead to memory of the host, such as a pinned buffer.
-  bool MayReachHost = false;
+  ArrayRef<std::pair<uintptr_t, const NameTy *>> UnmappedPointers;
   /// The kernel may follow any pointer of the host.
   bool IsUnified = false;
-  SmallVector<HostItemTy, 0> HostItems;
   /// If it has written any mark, these were in its buffers before.
   FoundMarksTy EarlierMarks;
 
@@ -165,9 +135,10 @@ public:
   virtual void beforeLastLook(ReleaseTy &) {}
   virtual void lastLookTaken(const ReleaseTy &) {}
 
-  /// This comes before the copy, since the copy may kill the program.
-  virtual void beforeCopy(const CopyTy &) {}
-  virtual void copied(const CopyTy &) {}
+  /// This comes before the copy, since the copy may kill the program. It has
+  /// the bytes of an upload that is small.
+  virtual void beforeCopy(const CopyTy &, ArrayRef<char>) {}
+  virtual void copied(const CopyTy &, const ArrivalTy &) {}
 
   /// Here a detector says what it wants looked at. One pass serves them all.
   virtual void beforeKernel(KernelLaunchTy &) {}

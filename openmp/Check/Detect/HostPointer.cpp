@@ -38,6 +38,13 @@ static constexpr LeadTy UnmappedPointerLead{
     "map what {0} points to, at {1} or before it"};
 
 namespace {
+struct PointersTy {
+  /// These are the offsets at which a small buffer holds device pointers, and
+  /// the update that has put a host pointer over one.
+  SmallVector<uint16_t, 2> Offsets;
+  PlaceTy ClobberingUpdate;
+};
+
 class HostPointerDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
@@ -56,9 +63,9 @@ public:
       }
   }
 
-  void beforeCopy(const CopyTy &Copy) override {
+  void beforeCopy(const CopyTy &Copy, ArrayRef<char> Bytes) override {
     if (Copy.Target && Copy.Target->Range.size() <= limits::PointerSearchBytes)
-      notePointers(*Copy.Target, Copy.To.Begin, Copy.Bytes, &Copy.Place);
+      notePointers(*Copy.Target, Copy.To.Begin, Bytes, &Copy.Place);
   }
 
   void kernelStarting(const KernelLaunchTy &Launch) override {
@@ -66,9 +73,9 @@ public:
       const BufferTy &Buffer = *Reached.Buffer;
       if (Buffer.IsHostGone || !holdsHostAddress(Reached))
         continue;
-      if (Buffer.ClobberingUpdate.Site)
+      if (Buffer.get<PointersTy>().ClobberingUpdate.Site)
         reportLead(Findings, ClobberedPointerLead, Buffer.Variable,
-                   Buffer.ClobberingUpdate, Launch.Place);
+                   Buffer.get<PointersTy>().ClobberingUpdate, Launch.Place);
       else
         reportLead(Findings, PointerInsideLead, Buffer.Variable, Launch.Place,
                    Buffer.Made);
@@ -85,7 +92,8 @@ public:
         continue;
       // A kernel that replaces each such address has not needed it.
       const StringRef After(Reached.After.data(), Reached.After.size());
-      if (!Buffer.IsHostGone && !Buffer.ClobberingUpdate.Site &&
+      if (!Buffer.IsHostGone &&
+          !Buffer.get<PointersTy>().ClobberingUpdate.Site &&
           holdsHostAddress(Reached) &&
           none_of(Reached.HostAddresses, [&](const uintptr_t &Address) {
             return After.contains(StringRef(
@@ -101,29 +109,31 @@ public:
 private:
   /// The host can write the buffers of the host device too.
   bool holdsHostAddress(const ReachTy &Reached) const {
-    return any_of(Reached.HostAddresses,
-                  [&](uintptr_t Address) { return !Buffers.find(Address); });
+    return any_of(Reached.HostAddresses, [&](uintptr_t Address) {
+      return !Buffers.findWord(Address);
+    });
   }
 
   /// A kernel, or else \p Update, writes \p Bytes at \p Address.
-  void notePointers(BufferTy &Buffer, uintptr_t Address, ArrayRef<char> Bytes,
-                    const PlaceTy *Update) const {
+  void notePointers(BufferTy &Buffer, DeviceAddressTy Address,
+                    ArrayRef<char> Bytes, const PlaceTy *Update) const {
     uintptr_t Word;
     for (size_t At = 0; At + sizeof(Word) <= Bytes.size(); At += sizeof(Word)) {
       std::memcpy(&Word, &Bytes[At], sizeof(Word));
       const auto Offset =
           static_cast<uint16_t>(Address + At - Buffer.Range.Begin);
-      const bool WasPointer = is_contained(Buffer.PointerOffsets, Offset);
-      if (Buffers.find(Word)) {
+      const bool WasPointer =
+          is_contained(Buffer.get<PointersTy>().Offsets, Offset);
+      if (Buffers.findWord(Word)) {
         // The runtime attaches its own pointers again after an update.
         if (!WasPointer) {
-          Buffer.PointerOffsets.push_back(Offset);
-          Buffer.ClobberingUpdate = {};
+          Buffer.get<PointersTy>().Offsets.push_back(Offset);
+          Buffer.get<PointersTy>().ClobberingUpdate = {};
         }
       } else if (WasPointer) {
-        erase(Buffer.PointerOffsets, Offset);
+        erase(Buffer.get<PointersTy>().Offsets, Offset);
         if (Update && PlausibleAddresses.contains(Word))
-          Buffer.ClobberingUpdate = *Update;
+          Buffer.get<PointersTy>().ClobberingUpdate = *Update;
       }
     }
   }

@@ -37,6 +37,11 @@ struct OverreadTy {
   }
 };
 
+/// A kernel has been named for reading a guard zone of the buffer.
+struct WasOverreadTy {
+  bool IsSo = false;
+};
+
 class OverreadDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
@@ -45,15 +50,15 @@ public:
     if (Launch.IsSampled)
       for (const ReachTy &Output : Launch.Reach)
         for (const FoundMarkTy &Found : Output.Marks)
-          judge(Launch, Output, Found);
+          report(Launch, Output, Found);
   }
 
 private:
-  void judge(const KernelLaunchTy &Launch, const ReachTy &Output,
-             const FoundMarkTy &Found) {
+  void report(const KernelLaunchTy &Launch, const ReachTy &Output,
+              const FoundMarkTy &Found) {
     const ReachTy *Source = Launch.findOwner(Found);
     if (Found.Kind == MarkKindTy::Unwritten || !Source ||
-        !Source->Buffer->HasGuards || Source->Buffer->WasOverread)
+        !Source->Buffer->HasGuards || Source->Buffer->get<WasOverreadTy>().IsSo)
       return;
     // Among random bits, or among negative numbers, a single word proves
     // nothing.
@@ -69,7 +74,7 @@ private:
           return Earlier.Kind == Found.Kind && Earlier.Mark == Found.Mark;
         });
     BufferTy &Buffer = *Source->Buffer;
-    Buffer.WasOverread = true;
+    Buffer.get<WasOverreadTy>().IsSo = true;
     Findings.add({FindingKindTy::Overread, Launch.Place, Buffer.Made,
                   Buffer.Variable, /*IsCertain=*/!IsInDoubt},
                  [&] {

@@ -18,7 +18,7 @@ namespace llvm::omp::target::force_sync {
 namespace {
 /// This is all that the words of an overrun need.
 struct OverrunTy {
-  RangeTy Buffer, Damage;
+  DeviceRangeTy Buffer, Damage;
   PaddingTy Padding;
   int Device;
   bool IsMapping, IsByKernel;
@@ -50,11 +50,17 @@ struct OverrunTy {
   }
 };
 
+/// This says whether a kernel has reached a buffer since its guard zones were
+/// last checked in full, and whether more than one has.
+struct SinceLastLookTy {
+  bool MayHaveOverrun = false, HasSeveralKernels = false;
+};
+
 class OverrunDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
 
-  void beforeCopy(const CopyTy &Copy) override {
+  void beforeCopy(const CopyTy &Copy, ArrayRef<char>) override {
     if (BufferTy *Buffer = findOverrun(Copy.To)) {
       report(*Buffer, Copy.To, Copy.Place, /*IsByKernel=*/false,
              /*IsInDoubt=*/false);
@@ -65,7 +71,7 @@ public:
 
   void beforeKernel(KernelLaunchTy &Launch) override {
     for (ReachTy &Reached : Launch.Reach)
-      if (Reached.Buffer->HasGuards && Launch.IsSampled)
+      if (Reached.Buffer->HasGuards && Reached.MayCostAll)
         Reached.GuardLook = guards::LookTy::Whole;
       else if (Reached.Buffer->HasGuards && Reached.Buffer->IsOnHostDevice)
         Reached.GuardLook =
@@ -75,11 +81,12 @@ public:
   void kernelEnded(const KernelLaunchTy &Launch) override {
     for (const ReachTy &Reached : Launch.Reach) {
       BufferTy &Buffer = *Reached.Buffer;
-      Buffer.HasSeveralKernels = Buffer.MayHaveUnseenOverrun &&
-                                 (Buffer.HasSeveralKernels ||
-                                  Buffer.LastKernel.Site != Launch.Place.Site);
-      Buffer.MayHaveUnseenOverrun =
-          Buffer.HasGuards && !Launch.IsSampled && !Reached.Damage;
+      auto &Since = Buffer.get<SinceLastLookTy>();
+      Since.HasSeveralKernels =
+          Since.MayHaveOverrun && (Since.HasSeveralKernels ||
+                                   Buffer.LastKernel.Site != Launch.Place.Site);
+      Since.MayHaveOverrun =
+          Buffer.HasGuards && !Reached.MayCostAll && !Reached.Damage;
       if (!Reached.Damage || !Buffer.HasGuards)
         continue;
       // The near ends were looked at after each earlier kernel.
@@ -87,30 +94,32 @@ public:
           Buffer.IsOnHostDevice && guards::isNear(Buffer, Reached.Damage);
       report(Buffer, Reached.Damage, Launch.Place, /*IsByKernel=*/true,
              Buffer.HasConcurrentKernels ||
-                 (Buffer.HasSeveralKernels && !IsNew));
+                 (Since.HasSeveralKernels && !IsNew));
     }
   }
 
   void beforeRelease(ReleaseTy &Release) override {
-    if (Release.Buffer.HasGuards && Release.Buffer.MayHaveUnseenOverrun)
+    if (Release.Buffer.HasGuards &&
+        Release.Buffer.get<SinceLastLookTy>().MayHaveOverrun)
       Release.GuardLook = guards::LookTy::Whole;
   }
 
   void released(const ReleaseTy &Release) override {
     if (Release.Damage)
       report(Release.Buffer, Release.Damage, Release.Buffer.LastKernel,
-             /*IsByKernel=*/true, Release.Buffer.HasSeveralKernels);
+             /*IsByKernel=*/true,
+             Release.Buffer.get<SinceLastLookTy>().HasSeveralKernels);
   }
 
   void beforeLastLook(ReleaseTy &Look) override { beforeRelease(Look); }
   void lastLookTaken(const ReleaseTy &Look) override {
     released(Look);
-    Look.Buffer.MayHaveUnseenOverrun = false;
+    Look.Buffer.get<SinceLastLookTy>().MayHaveOverrun = false;
   }
 
 private:
   /// Returns the buffer that a write starts in or near, but goes outside of.
-  BufferTy *findOverrun(RangeTy Write) const {
+  BufferTy *findOverrun(DeviceRangeTy Write) const {
     const auto [Next, Last] = Buffers.findNeighbours(Write.Begin);
     if (Last && Write.Begin < guards::getZone(*Last, /*IsBack=*/true).End)
       return Write.End > Last->Range.End && !Last->IsGlobal ? Last.get()
@@ -121,8 +130,8 @@ private:
                : nullptr;
   }
 
-  void report(const BufferTy &Buffer, RangeTy Damage, const PlaceTy &Writer,
-              bool IsByKernel, bool IsInDoubt) {
+  void report(const BufferTy &Buffer, DeviceRangeTy Damage,
+              const PlaceTy &Writer, bool IsByKernel, bool IsInDoubt) {
     Findings.add({FindingKindTy::Overrun, Writer, Buffer.Made, Buffer.Variable,
                   /*IsCertain=*/!IsInDoubt},
                  [&] {

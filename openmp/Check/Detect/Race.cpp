@@ -230,8 +230,8 @@ public:
       else if (Reached.KnownWrite && Reached.Buffer->IsOnHostDevice)
         Reached.Compared =
             Reached.Compared |
-            (RangeTy::at(Reached.Range.Begin + *Reached.KnownWrite,
-                         SnapshotTy::SmallSize) &
+            (DeviceRangeTy::at(Reached.Range.Begin + *Reached.KnownWrite,
+                               SnapshotTy::SmallSize) &
              Reached.Range);
   }
 
@@ -241,8 +241,8 @@ public:
     const char *Doubt = findDoubt(First, Second);
     const NameTy *Variable = First.Variable ? First.Variable : Second.Variable;
     // A call of the API names no variable, but its buffer may have a name.
-    const BufferRefTy &Buffer =
-        Buffers.find(First.IsOnHost ? First.Counterpart : First.Range.Begin);
+    const BufferRefTy &Buffer = Buffers.findWord(
+        First.IsOnHost ? First.Counterpart : First.Range.Begin);
     if (!Variable && Buffer && (!First.IsOnHost || Buffer->Host & First.Range))
       Variable = Buffer->Variable;
     Findings.add({FindingKindTy::Race, First.Place, Second.Place, Variable,

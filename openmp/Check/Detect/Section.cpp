@@ -41,7 +41,7 @@ public:
     if (!Block || Section.End <= Block.End)
       return;
     BufferTy &Buffer = Allocation.Buffer;
-    Buffer.IsPastHostObject = true;
+    Buffer.get<CheckedBufferTy>().IsPastHostObject = true;
     Findings.add({FindingKindTy::Section,
                   Buffer.Made,
                   {},

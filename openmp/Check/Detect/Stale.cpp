@@ -45,7 +45,8 @@ public:
   void beforeKernel(KernelLaunchTy &Launch) override {
     for (ReachTy &Reached : Launch.Reach)
       if (const BufferTy &Buffer = *Reached.Buffer;
-          (Launch.IsSampled || isSetting(Buffer)) && Buffer.HostHash &&
+          (Reached.MayCostAll || isSetting(Buffer)) &&
+          Buffer.get<CheckedBufferTy>().HostHash && !Buffer.IsCarried &&
           !Reached.IsUploading && !Buffer.IsHostGone)
         Reached.WantsHostHash = true;
   }
@@ -53,13 +54,16 @@ public:
   void kernelStarting(const KernelLaunchTy &Launch) override {
     for (const ReachTy &Reached : Launch.Reach)
       if (const BufferTy &Buffer = *Reached.Buffer;
-          Reached.HostHash.differsFrom(Buffer.HostHash) && !Buffer.IsHostGone)
+          Reached.HostHash.differsFrom(
+              Buffer.get<CheckedBufferTy>().HostHash) &&
+          !Buffer.IsHostGone)
         reportStaleCopy(Buffer, Launch.Place);
   }
 
   void released(const ReleaseTy &Release) override {
     if (const BufferTy &Buffer = Release.Buffer;
-        Buffer.HasUnreadResult && Buffer.Host && Buffer.Variable)
+        Buffer.get<CheckedBufferTy>().HasUnreadResult && !Buffer.IsCarried &&
+        Buffer.Host && Buffer.Variable)
       reportLead(Findings, DroppedResultLead, Buffer.Variable, Buffer.LastWrite,
                  Buffer.Made);
   }

@@ -40,13 +40,21 @@ static constexpr LeadTy UnwrittenDownloadLead{
     "{0} is downloaded, but nothing has written all of it",
     "map {0} with tofrom at {2}, or have a kernel write all of it"};
 
-static bool isPoison(const BufferTy &Buffer, uintptr_t Address,
-                     ArrayRef<char> Bytes) {
-  return !findDamage(RangeTy::at(Address, Bytes.size()), Bytes.data(),
+static bool holdsMarks(const BufferTy &Buffer, DeviceAddressTy Address,
+                       ArrayRef<char> Bytes) {
+  return !findDamage(DeviceRangeTy::at(Address, Bytes.size()).flatten(),
+                     Bytes.data(),
                      makePattern(MarkKindTy::Unwritten, Buffer.Mark));
 }
 
 namespace {
+struct UnwrittenUseTy {
+  /// A kernel has been named for reading the buffer's unwritten bytes.
+  bool WasRead = false;
+  /// This kernel was given the buffer unwritten, and changed nothing at all.
+  PlaceTy FirstIdleKernel;
+};
+
 class UninitializedDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
@@ -54,21 +62,23 @@ public:
   void allocated(AllocationTy &Allocation) override {
     if (!Allocation.IsAboutToBeFilled &&
         Allocation.Buffer.Range.size() <= limits::LeadBytes)
-      Allocation.WantsPoison = true;
+      Allocation.WantsMarks = true;
   }
 
-  void copied(const CopyTy &Copy) override {
-    constexpr size_t WordSize = sizeof(Copy.LastWord);
+  void copied(const CopyTy &Copy, const ArrivalTy &Arrival) override {
+    constexpr size_t WordSize = sizeof(Arrival.LastWord);
     BufferTy *Source = Copy.isDownload() ? Copy.Source.get() : nullptr;
     // What no kernel has reached is no result.
-    if (!Source || !Source->IsPoisoned || Source->WasReadUnwritten ||
+    if (!Source || !Source->IsMarked || Source->get<UnwrittenUseTy>().WasRead ||
         !Source->LastKernel.Site || Copy.From.size() < WordSize ||
-        !(isPoison(*Source, Copy.From.Begin, Copy.FirstWord) ||
-          isPoison(*Source, Copy.From.End - WordSize, Copy.LastWord)))
+        !(holdsMarks(*Source, Copy.From.Begin, Arrival.FirstWord) ||
+          holdsMarks(*Source, Copy.From.End - WordSize, Arrival.LastWord)))
       return;
     // Arithmetic on a float's mark gives the same mark, and so changes nothing.
-    if (Source->FirstIdleKernel.Site && !Source->LastWrite.Site)
-      report(UnwrittenArgumentLead, *Source, Source->FirstIdleKernel);
+    if (Source->get<UnwrittenUseTy>().FirstIdleKernel.Site &&
+        !Source->LastWrite.Site)
+      report(UnwrittenArgumentLead, *Source,
+             Source->get<UnwrittenUseTy>().FirstIdleKernel);
     else
       reportLead(Findings, UnwrittenDownloadLead, Source->Variable, Copy.Place,
                  Source->Made);
@@ -78,7 +88,7 @@ public:
     if (!Launch.IsSampled)
       return;
     for (ReachTy &Reached : Launch.Reach)
-      if (Reached.IsArgument && Reached.Buffer->IsPoisoned)
+      if (Reached.IsArgument && Reached.Buffer->IsMarked)
         Reached.Compared = Reached.Range;
   }
 
@@ -96,27 +106,28 @@ public:
     // That matters if it has a result.
     const bool HasResult = any_of(Launch.Reach, [&](const ReachTy &Reached) {
       // To hand a buffer's address back takes no read of it.
-      SmallVector<uintptr_t, 1> Addresses;
-      if (Reached.After.size() == sizeof(void *))
-        Buffers.findPointers(Reached.After, Addresses);
-      return Reached.Changed && Addresses.empty();
+      uintptr_t Word = 0;
+      if (Reached.After.size() == sizeof(Word))
+        std::memcpy(&Word, Reached.After.data(), sizeof(Word));
+      return Reached.Changed && !Buffers.findWord(Word);
     });
     for (const ReachTy &Reached : Launch.Reach) {
       BufferTy &Buffer = *Reached.Buffer;
-      if (!Reached.IsArgument || !Buffer.IsPoisoned || !Reached.Changes ||
+      if (!Reached.IsArgument || !Buffer.IsMarked || !Reached.Changes ||
           Reached.Changed ||
-          !isPoison(Buffer, Reached.Compared.Begin, Reached.Before.getBytes()))
+          !holdsMarks(Buffer, Reached.Compared.Begin,
+                      Reached.Before.getBytes()))
         continue;
       if (HasResult)
         report(UnwrittenArgumentLead, Buffer, Launch.Place);
-      else if (!Buffer.FirstIdleKernel.Site)
-        Buffer.FirstIdleKernel = Launch.Place;
+      else if (!Buffer.get<UnwrittenUseTy>().FirstIdleKernel.Site)
+        Buffer.get<UnwrittenUseTy>().FirstIdleKernel = Launch.Place;
     }
   }
 
 private:
   void report(const LeadTy &Lead, BufferTy &Buffer, const PlaceTy &Kernel) {
-    if (!std::exchange(Buffer.WasReadUnwritten, true))
+    if (!std::exchange(Buffer.get<UnwrittenUseTy>().WasRead, true))
       reportLead(Findings, Lead, Buffer.Variable, Kernel, Buffer.Made);
   }
 };

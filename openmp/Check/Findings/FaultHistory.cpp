@@ -27,7 +27,7 @@ void FaultHistoryTy::noteArgument(const BufferTy &Buffer,
 }
 
 void FaultHistoryTy::noteAddress(const BufferTableTy &Buffers,
-                                 uintptr_t Address) {
+                                 DeviceAddressTy Address) {
   for (const auto &[Buffer, Place] : reverse(Buffers.getReleased()))
     if (Buffer->Range.contains(Address) && !Buffers.find(Address))
       return add({"address",

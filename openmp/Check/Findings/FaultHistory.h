@@ -25,7 +25,7 @@ public:
   void noteArgument(const BufferTy &Buffer, const NameTy *Variable,
                     bool IsUploading);
   /// Notes the buffer that the address of the fault is near, or was inside.
-  void noteAddress(const BufferTableTy &Buffers, uintptr_t Address);
+  void noteAddress(const BufferTableTy &Buffers, DeviceAddressTy Address);
   /// Notes why a map clause of \p Type may have failed for \p Host.
   void noteMapping(const BufferTableTy &Buffers, RangeTy Host, int64_t Type);
 

@@ -17,19 +17,13 @@ namespace llvm::omp::target::force_sync {
 
 FindingTableTy::FindingTableTy(const ProcessTy &Process, SiteTableTy &Sites,
                                CallStackTableTy &Stacks, LogWriterTy &Log,
-                               CensusWriterTy &Census)
+                               CensusWriterTy &Census, const OptionsTy &Options)
     : Process(Process), Sites(Sites), Stacks(Stacks), Log(Log), Census(Census),
-      IsQuiet(StringRef(getenv(CheckVariable)) == "quiet") {
-  if (const StringRef Path = getenv(SuppressVariable); !Path.empty())
+      IsQuiet(Options.Check == "quiet") {
+  if (const StringRef Path = Options.SuppressFile; !Path.empty())
     if (Error Err =
             SiteListTy::fromSetting(("@" + Path).str()).moveInto(Suppressions))
       warn("nothing is suppressed: " + toString(std::move(Err)));
-}
-
-static bool isInLibrary(const FrameTy &Frame) {
-  const StringRef File = Frame.File;
-  return !Frame.Line || File.starts_with("/usr/include/") ||
-         File.contains("/include/c++/") || File.contains("/lib/clang/");
 }
 
 /// Returns whether \p Function is handed a kernel's body, as a forall is.
@@ -44,18 +38,9 @@ SideTy FindingTableTy::describe(const PlaceTy &Place) {
     static_cast<FrameTy &>(Side) = FrameTy::from(Sites.locate(*Place.Site));
   if (!Place.Stack)
     return Side;
-  if (!Place.Site) {
-    ArrayRef<FrameTy> Frames = Stacks.resolve(*Place.Stack);
-    const ArrayRef<FrameTy> Own = Frames.drop_while(isInLibrary);
-    Frames = Own.empty() ? Frames : Own;
-    if (!Frames.empty())
-      static_cast<FrameTy &>(Side) = Frames.front();
-    for (const FrameTy &Frame : Frames.drop_front(!Frames.empty()))
-      if (Frame.Line && Frame.describe() != Side.describe())
-        Side.Stack.push_back(Frame);
-  } else {
-    Side.Stack = Stacks.getCallers(*Place.Stack, *Place.Site);
-  }
+  if (!Place.Site)
+    return Stacks.describeHost(*Place.Stack);
+  Side.Stack = Stacks.getCallers(*Place.Stack, *Place.Site);
   if (Place.Kernel && takesBody(Place.Kernel->Function))
     if (const auto Launch = find_if(Side.Stack,
                                     [](const FrameTy &Frame) {

@@ -13,6 +13,7 @@
 #define OMPSYNC_CHECK_FINDINGS_FINDINGTABLE_H
 
 #include "Check/Findings/FindingQueue.h"
+#include "Core/Options.h"
 #include "Formats/Census.h"
 #include "Formats/SiteList.h"
 
@@ -22,7 +23,7 @@ class FindingTableTy {
 public:
   FindingTableTy(const ProcessTy &Process, SiteTableTy &Sites,
                  CallStackTableTy &Stacks, LogWriterTy &Log,
-                 CensusWriterTy &Census);
+                 CensusWriterTy &Census, const OptionsTy &Options);
 
   void add(const NewsTy::FoundTy &Found);
 

@@ -52,6 +52,15 @@ public:
            (isPowerOf2_64(Number) && Log2_64(Number) % 3 == 0);
   }
 
+  /// Returns whether a sampled launch may pay for a look at all of a buffer, of
+  /// which it is given a part. A sweep over the parts must not pay at each.
+  static bool mayCostAll(const KernelHistoryTy &History, size_t Part,
+                         size_t Whole) {
+    constexpr size_t Small = 64 << 10, Share = 8;
+    return Whole <= std::max(Small, Share * Part) ||
+           isPowerOf2_64(History.NumLaunches);
+  }
+
   void countComparison(size_t NumBytes) {
     constexpr size_t CostOfABuffer = 4096;
     NumCompared += NumBytes + CostOfABuffer;

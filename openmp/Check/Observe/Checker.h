@@ -14,56 +14,56 @@
 #define OMPSYNC_CHECK_OBSERVE_CHECKER_H
 
 #include "Check/Observe/Nowaits.h"
-#include "Check/Observe/Probes.h"
+
 #include "Report/ReportWriter.h"
 
 namespace llvm::omp::target::force_sync {
 
-class CheckerTy final : public InspectorTy, public HistoryTy {
+class CheckerTy final : public SubscriberTy, public HistoryTy {
 public:
-  CheckerTy(const ProcessTy &Process, SiteTableTy &Sites,
-            CallStackTableTy &Stacks, LogWriterTy &Log, CensusWriterTy &Census,
-            const DeviceAccessTy &Devices, const LibompTy &Libomp);
+  CheckerTy(TrackerTy &Tracker, const OptionsTy &Options,
+            const ProcessTy &Process, LogWriterTy &Log, CensusWriterTy &Census,
+            const LibompTy &Libomp);
 
   void libraryLoaded(const void *Description) override;
-  void libraryUnloaded(ThreadTy &Row, const void *Description) override;
+  void libraryUnloading(const void *Description) override;
+  void globalLoaded(const GlobalTy &Global, bool IsFollowed) override;
+  void globalFound(const TrackedConstructTy &Construct,
+                   BufferTy &Copy) override;
+  void hostFreed(RangeTy Range) override FORCE_SYNC_REQUIRES(ModelLock) {
+    Model.Outstanding.forget(Range);
+  }
+  std::unique_ptr<ConstructListenerTy>
+  follow(TrackedConstructTy &Construct) override;
+
+  /// What this returns, unless null, is for runTask.
   void *taskSubmitted(ThreadTy &Row, SiteTy &Site,
                       ArrayRef<DependenceTy> Dependences,
-                      const void *Descriptor) override;
-  void runTask(ThreadTy &Row, void *Task,
-               function_ref<void()> Routine) override;
-  void taskReturned() override;
-  void taskMadeInChild(const LocationTy &Site) override;
-  void constructBegan(ThreadTy &Row, ConstructEventTy &Construct) override;
-  void constructEnded(ConstructEventTy &Construct) override;
-  void stepBegan(const OperationEventTy &Step) override;
-  void stepEnded(const OperationEventTy &Step, bool IsQueued) override;
-  PaddingTy choosePadding(const PaddingRequestTy &Request) override;
-  uint32_t getFrontPadding(const void *Buffer) override;
+                      const void *Descriptor);
+  void runTask(ThreadTy &Row, void *Task, function_ref<void()> Routine);
+  /// The program goes on past a nowait for which that was not null.
+  void taskReturned() { Nowaits.returned(); }
+  /// The child of a fork, which is not checked, has made a target task.
+  void taskMadeInChild(const LocationTy &Site);
 
   void explain(const IncidentTy &Incident, ReportWriterTy &Writer,
                raw_ostream &OS) override;
   bool isInOwnCode() const override;
 
 private:
-  void addGlobals(const void *Description);
-  void observe(ThreadTy &Row, ConstructEventTy &Construct,
-               const EventScopeTy &Scope);
   void finish();
 
-  SiteTableTy &Sites;
-  CallStackTableTy &Stacks;
+  TrackerTy &Tracker;
   CensusWriterTy &Census;
-  const bool MayProtectPages;
-  SnapshotBudgetTy Snapshots{limits::SnapshotBytes};
   LockedModelTy Model;
   ReporterTy Reporter;
-  WatcherTy Watcher{Model, Reporter, Stacks, Snapshots, MayProtectPages};
-  JudgeTy Judge{Model, Watcher, Reporter, Stacks};
-  ThreadObserverTy Threads{Model, Watcher, Judge, Reporter};
-  NowaitObserverTy Nowaits{Model, Watcher, Threads, Sites, Stacks, Census};
-  ConstructServicesTy Services;
-  ProbesTy Probes;
+  WatcherTy Watcher{Tracker.Host, Model, Reporter, Tracker.Stacks};
+  ThreadObserverTy Threads{Tracker.Host, Model, Watcher, Reporter};
+  NowaitObserverTy Nowaits{Model,         Watcher,        Threads,
+                           Tracker.Sites, Tracker.Stacks, Census};
+  /// These are of the bytes that each global was loaded with, by its address.
+  DenseMap<uintptr_t, FingerprintTy>
+      InitialHashes FORCE_SYNC_GUARDED_BY(ModelLock);
   bool SeesDependences = false;
 };
 

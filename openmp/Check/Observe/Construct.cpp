@@ -63,17 +63,4 @@ bool ConstructTy::isUsersMemory(RangeTy Host, int Item) const {
          !isDescriptorOfDummy(Host);
 }
 
-void ConstructTy::findGlobalCopies(int Device) {
-  SmallVector<BufferRefTy, 0> Drafts;
-  {
-    const GuardTy Guard(ModelLock);
-    Drafts = Model.Buffers.draftGlobalCopies(Device);
-  }
-  for (const BufferRefTy &Draft : Drafts) {
-    Services.Devices.locateGlobalCopy(*Draft);
-    const GuardTy Guard(ModelLock);
-    Model.Buffers.addGlobalCopy(Draft);
-  }
-}
-
 } // namespace llvm::omp::target::force_sync

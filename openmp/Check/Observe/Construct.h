@@ -11,9 +11,8 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_CONSTRUCT_H
 #define OMPSYNC_CHECK_OBSERVE_CONSTRUCT_H
 
-#include "Buffers/GuardBudget.h"
+#include "Buffers/TrackedConstruct.h"
 #include "Check/Observe/Watcher.h"
-#include "Core/ThreadTable.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -35,44 +34,25 @@ struct IssuingTaskTy : OnMallocTy {
   bool IsExpectedOnDevice = false, HasUsedDevice = false;
 };
 
-/// These outlive all constructs.
-struct ConstructServicesTy {
-  SiteTableTy &Sites;
-  LockedModelTy &Model;
-  WatcherTy &Watcher;
-  DeviceMemoryTy Devices;
-  SnapshotBudgetTy &Snapshots;
-  GuardBudgetTy Guards{limits::FrontGuardBytes, limits::BackGuardBytes,
-                       limits::GuardBytes};
-  /// The program requires unified shared memory.
-  std::atomic<bool> IsUnified{false};
-};
-
 class ConstructTy {
 public:
-  ConstructTy(ConstructServicesTy &Services, ThreadTy &Thread,
-              const ConstructEventTy &Event, const IssuingTaskTy &Issuer)
-      : Services(Services), Model(Services.Model), Thread(Thread), Event(Event),
-        Issuer(Issuer), Place{Event.Operation.Site, Issuer.Stack->Stack} {}
+  ConstructTy(TrackedConstructTy &Tracked, LockedModelTy &Model,
+              WatcherTy &Watcher, const IssuingTaskTy &Issuer)
+      : Tracked(Tracked), Tracker(Tracked.Tracker), Model(Model),
+        Watcher(Watcher), Event(Tracked.Event), Issuer(Issuer),
+        Place(Tracked.Place) {}
 
-  ConstructServicesTy &Services;
+  TrackedConstructTy &Tracked;
+  TrackerTy &Tracker;
   LockedModelTy &Model;
-  ThreadTy &Thread;
+  WatcherTy &Watcher;
   const ConstructEventTy &Event;
   const IssuingTaskTy &Issuer;
-  PlaceTy Place;
+  const PlaceTy &Place;
 
-  /// These are the buffers that the construct has made.
-  SmallVector<const BufferTy *, 2> Fresh;
   /// These are to be watched once the construct is over.
   SmallVector<HostCopyTy, 0> ToWatch;
-  /// Some step may not have been done yet.
-  bool HasQueuedStep = false;
 
-  bool isKernel() const { return Event.Kind == ConstructKindTy::Kernel; }
-  bool isFresh(const BufferTy *Buffer) const {
-    return is_contained(Fresh, Buffer);
-  }
   /// Returns whether its accesses can conflict with anything, now or later.
   bool canRace() const FORCE_SYNC_REQUIRES(ModelLock) {
     return Issuer.Occurrence || !Model.Outstanding.isEmpty();
@@ -102,18 +82,10 @@ public:
     Model.keep(std::move(Access));
   }
 
-  /// Returns the name of a map clause's item.
-  const NameTy *getVariable(int Item) const FORCE_SYNC_EXCLUDES(ModelLock) {
-    return Services.Sites.getItem(Thread.Cache, Event.Maps, Item);
-  }
-
   /// Returns false if \p Host, of this item or -1, is a buffer that the runtime
   /// or the compiler has made for itself.
   bool isUsersMemory(RangeTy Host, int Item) const
       FORCE_SYNC_EXCLUDES(ModelLock);
-
-  /// Asks \p Device for its copies of the globals that it was not asked about.
-  void findGlobalCopies(int Device) FORCE_SYNC_EXCLUDES(ModelLock);
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Observes one construct or API call, and hands each of its steps to the part
+// Hands each of the tracker's events of a construct to the part of the check
 // that knows that kind.
 //
 //===----------------------------------------------------------------------===//
@@ -12,109 +12,79 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_CONSTRUCTOBSERVER_H
 #define OMPSYNC_CHECK_OBSERVE_CONSTRUCTOBSERVER_H
 
+#include "Check/Observe/Copies.h"
 #include "Check/Observe/Kernel.h"
 #include "Check/Observe/Mappings.h"
-#include "Check/Observe/Probes.h"
+#include "Check/Observe/Threads.h"
 
 namespace llvm::omp::target::force_sync {
 
-class ConstructObserverTy {
+class ConstructObserverTy final : public ConstructListenerTy,
+                                  public RecycledTy<ConstructObserverTy> {
 public:
-  /// One of these is too large for malloc's cache of blocks, and a time loop
-  /// makes one for each kernel. So the last block is kept for the next.
-  static void *operator new(size_t Size) {
-    void *Block = SpareBlock.exchange(nullptr);
-    return Block ? Block : safe_malloc(Size);
-  }
-  static void operator delete(void *Block) {
-    if (void *Older = SpareBlock.exchange(Block))
-      std::free(Older);
-  }
-
   /// \p Issuer outlives this, unless it is \p OwnIssuer.
-  ConstructObserverTy(ConstructServicesTy &Services, ThreadTy &Thread,
-                      const ConstructEventTy &Event,
+  ConstructObserverTy(TrackedConstructTy &Tracked, ObservedThreadTy &Thread,
+                      LockedModelTy &Model, WatcherTy &Watcher,
                       const IssuingTaskTy &Issuer,
                       std::unique_ptr<IssuingTaskTy> OwnIssuer = nullptr)
       : OwnIssuer(std::move(OwnIssuer)),
-        Construct(Services, Thread, Event, Issuer) {
-    if (Event.Kind == ConstructKindTy::ExitData)
+        Construct(Tracked, Model, Watcher, Issuer), Thread(Thread),
+        Outer(std::exchange(Thread.Construct, this)) {
+    Tracked.useStack(*Issuer.Stack);
+    if (Construct.Event.Kind == ConstructKindTy::ExitData)
       mappings::exitBegan(Construct);
   }
 
-  /// This is only counted for the probes.
-  uint64_t Number = 0;
-
   const IssuingTaskTy &getIssuer() const { return Construct.Issuer; }
-  ArrayRef<ReachTy> getReach() const { return Kernel.getReach(); }
-  /// A kernel's construct that launches nothing falls back to the host.
-  bool hasUsedDevice() const {
-    return !Construct.isKernel() || Kernel.hasBegun();
+
+  void allocated(BufferTy &Buffer, const OperationEventTy &Step) override {
+    mappings::allocated(Construct, Buffer, Step);
+  }
+  void allocationFailed(const OperationEventTy &Step) override {
+    mappings::allocationFailed(Construct, Step);
+  }
+  void releasing(BufferTy &Buffer) override {
+    mappings::releasing(Construct, Buffer);
+  }
+  void released(BufferTy &Buffer) override FORCE_SYNC_REQUIRES(ModelLock) {
+    mappings::released(Construct, Buffer);
   }
 
-  static bool isOfInterest(const OperationEventTy &Step) {
-    return Step.Operation.Kind <= OperationKindTy::Deallocation;
+  void copyStarting(const CopyTy &Copy) override { Copies.begin(Copy); }
+  void copyPlanned(const CopyTy &Copy, ArrayRef<char> Bytes) override
+      FORCE_SYNC_REQUIRES(ModelLock) {
+    Copies.plan(Copy, Bytes);
+  }
+  void copyEnded(const CopyTy &Copy) override { Copies.end(Copy); }
+
+  void kernelPlanned(const LaunchTy &Launch) override
+      FORCE_SYNC_REQUIRES(ModelLock) {
+    Kernel.plan(Launch);
+  }
+  void kernelStarting(const LaunchTy &Launch) override { Kernel.begin(Launch); }
+  void kernelFailed() override { Kernel.abandon(); }
+  void kernelEnded(const LaunchTy &) override { Kernel.lookAtResults(); }
+  void kernelCounted(const LaunchTy &) override FORCE_SYNC_REQUIRES(ModelLock) {
+    Kernel.noteResults();
   }
 
-  void beginStep(const OperationEventTy &Step) {
-    const OperationTy &Operation = Step.Operation;
-    if (Operation.Kind == OperationKindTy::Deallocation) {
-      settle();
-      mappings::releasing(Construct, Step);
-    } else if (Operation.Kind == OperationKindTy::Kernel) {
-      Kernel.begin(Operation.Device, Copies);
-    } else if (movesBytes(Operation)) {
-      Copies.begin(Step);
-    }
-  }
-
-  void endStep(const OperationEventTy &Step, bool IsQueued) {
-    const OperationTy &Operation = Step.Operation;
-    const bool HasFailed = Operation.Status == StatusTy::Failed;
-    Construct.HasQueuedStep |= IsQueued;
-    if (Operation.Kind == OperationKindTy::Allocation && Step.To)
-      mappings::allocated(Construct, Step);
-    else if (Operation.Kind == OperationKindTy::Allocation && HasFailed)
-      mappings::allocationFailed(Construct, Step);
-    else if (movesBytes(Operation) && HasFailed)
-      Copies.abandon();
-    else if (Operation.Kind == OperationKindTy::Kernel && HasFailed)
-      Kernel.abandon();
-    else if (Operation.Kind == OperationKindTy::Kernel && !IsQueued)
-      settle();
-  }
-
-  void finish(ProbesTy *Probes = nullptr) {
-    if (const int Device = Construct.Event.Operation.Device;
-        Device >= 0 && Copies.hasUnsettled())
-      Construct.findGlobalCopies(Device);
-    settle();
+  void constructEnded() override {
     if (Construct.Event.Kind == ConstructKindTy::EnterData)
       mappings::entryEnded(Construct);
-    if (Probes && !Probes->isEmpty())
-      Probes->constructEnding(Construct, Number);
-    Copies.finish();
+    if (!Construct.Tracked.Copies.empty() || !Construct.ToWatch.empty())
+      Copies.finish();
+
+    Thread.Construct = Outer;
+    // A kernel's construct that launches nothing falls back to the host.
+    if (Thread.Issuer && (!Construct.Tracked.isKernel() || Kernel.hasBegun()))
+      Thread.Issuer->HasUsedDevice = true;
   }
 
 private:
-  static bool movesBytes(const OperationTy &Operation) {
-    return Operation.isCopy() && Operation.Size > 0;
-  }
-
-  /// Notes the effects of the steps so far, in the order in which they
-  /// happened.
-  void settle() {
-    if (Copies.hasUnsettled())
-      Copies.settle(/*Downloads=*/false);
-    if (Kernel.hasUnsettled())
-      Kernel.settle();
-    if (Copies.hasUnsettled())
-      Copies.settle(/*Downloads=*/true);
-  }
-
-  static inline std::atomic<void *> SpareBlock{nullptr};
   const std::unique_ptr<IssuingTaskTy> OwnIssuer;
   ConstructTy Construct;
+  ObservedThreadTy &Thread;
+  ConstructObserverTy *const Outer;
   CopyObserverTy Copies{Construct};
   KernelObserverTy Kernel{Construct};
 };

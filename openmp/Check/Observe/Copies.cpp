@@ -17,29 +17,20 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// Devices that cannot reach each other copy by way of the runtime's buffer.
-void CopyObserverTy::joinHalvesOfPeerCopy(PendingTy &Copy) {
-  if (Copy.Action != ActionTy::Upload ||
-      Construct.Event.Kind != ConstructKindTy::Call || Copies.empty() ||
-      !Copies.back().isDownload() || !(Copies.back().To == Copy.From))
+void CopyObserverTy::begin(const CopyTy &Copy) {
+  PendingTy &Own = Pending.emplace_back();
+  const RangeTy Host = Copy.Host;
+  if (!Host)
     return;
-  Copy.Action = ActionTy::PeerCopy;
-  Copy.From = Copies.back().From;
-  Copy.Variable = nullptr;
-  abandon();
-}
-
-void CopyObserverTy::prepareHostEnd(PendingTy &Copy) {
-  const RangeTy Host = Copy.getHostEnd();
   const MapListTy &Maps = Construct.Event.Maps;
   const int Item =
       Maps.findItem(Host.getPointer(), static_cast<int64_t>(Host.size()));
-  Copy.Type = Item < 0 ? 0 : Maps.Types[Item];
+  Own.Type = Item < 0 ? 0 : Maps.Types[Item];
   // Of the types that a download may have, this one is accused of the least. An
   // upload may be of the runtime's own buffer, as what is private is.
   if (Maps.IsUnknown)
-    Copy.Type = Copy.isDownload() ? MapListTy::To | MapListTy::From
-                                  : MapListTy::Private;
+    Own.Type = Copy.isDownload() ? MapListTy::To | MapListTy::From
+                                 : MapListTy::Private;
   bool MayConflict = Construct.Issuer.Occurrence, CanRace;
   {
     const GuardTy Guard(ModelLock);
@@ -48,17 +39,20 @@ void CopyObserverTy::prepareHostEnd(PendingTy &Copy) {
     MayConflict |= CanRace && Model.Outstanding.overlaps(Host);
   }
   // What is firstprivate is noted with its kernel.
-  Copy.IsUsersMemory = CanRace && !(Copy.Type & MapListTy::Private) &&
-                       (Maps.IsUnknown || Construct.isUsersMemory(Host, Item));
+  Own.IsUsersMemory = CanRace && !(Own.Type & MapListTy::Private) &&
+                      (Maps.IsUnknown || Construct.isUsersMemory(Host, Item));
 
   // flang downloads a descriptor, and then its pointer again. By then the host
   // has the device's pointer for a moment, which is no change of the program's
   // data.
-  Copy.IsUsersMemory &= none_of(Copies, [&](const PendingTy &Earlier) {
-    return Copy.isDownload() && Earlier.isDownload() &&
-           Earlier.To.contains(Host);
-  });
-  WatcherTy &Watcher = Construct.Services.Watcher;
+  Own.IsUsersMemory &= none_of(ArrayRef(Construct.Tracked.Copies).drop_back(),
+                               [&](const CopyTy &Earlier) {
+                                 return Copy.isDownload() &&
+                                        Earlier.isDownload() &&
+                                        Earlier.Stage == CopyTy::Begun &&
+                                        Earlier.Host.contains(Host);
+                               });
+  WatcherTy &Watcher = Construct.Watcher;
   if (Copy.isDownload() ? CanRace : Watches.overlaps(Host)) {
     const GuardTy Guard(SystemLock);
     if (Copy.isDownload())
@@ -71,115 +65,57 @@ void CopyObserverTy::prepareHostEnd(PendingTy &Copy) {
     Open.add(Host, /*IsWritten=*/false);
   if (!Copy.isDownload() || !MayConflict)
     return;
-  char *Room = Copy.Before.allocate(Host.size(), Construct.Services.Snapshots);
+  char *Room =
+      Own.Before.allocate(Host.size(), Construct.Tracker.Host.Snapshots);
   if (!Room) {
     const GuardTy Guard(ModelLock);
     Model.Findings.noteGap(GapTy::TooLargeToCompare, Copy.Place.Site,
                            Copy.Variable);
   } else if (!readSafely(Host, Room)) {
-    Copy.Before = {};
+    Own.Before = {};
   }
 }
 
-void CopyObserverTy::begin(const OperationEventTy &Step) {
-  const OperationTy &Operation = Step.Operation;
-  PendingTy Copy;
-  Copy.Action =
-      Operation.Kind == OperationKindTy::CopyFromDevice ? ActionTy::Download
-      : Operation.Kind == OperationKindTy::CopyToDevice ? ActionTy::Upload
-                                                        : ActionTy::PeerCopy;
-  Copy.From = RangeTy::of(Step.From, Operation.Size);
-  Copy.To = RangeTy::of(Step.To, Operation.Size);
-  Copy.Place = Construct.Place;
-  Copy.Variable = Operation.Variable;
-  joinHalvesOfPeerCopy(Copy);
-  if (Copy.Action != ActionTy::PeerCopy)
-    prepareHostEnd(Copy);
+void CopyObserverTy::plan(const CopyTy &Copy, ArrayRef<char> Bytes) {
+  Model.tell(&DetectorTy::beforeCopy, Copy, Bytes);
+  if (Copy.Target && Copy.Kind == CopyTy::Upload &&
+      Copy.To.contains(Copy.Target->Range))
+    Copy.Target->IsMarked = false;
+}
 
-  // A small upload may hold pointers that lead a kernel on to other buffers.
-  char Bytes[limits::PointerSearchBytes];
-  const bool IsUpload = Copy.Action == ActionTy::Upload;
-  const bool HasBytes = IsUpload && Copy.From.size() >= sizeof(void *) &&
-                        Copy.From.size() <= sizeof(Bytes) &&
-                        readSafely(Copy.From, Bytes);
-
+static bool isPastHostObject(const BufferTy &Mapping) {
   const GuardTy Guard(ModelLock);
-  Copy.Source = Model.Buffers.find(Copy.From.Begin);
-  Copy.Target = Model.Buffers.find(Copy.To.Begin);
-  Copy.Bytes = ArrayRef(Bytes, HasBytes ? Copy.From.size() : 0);
-  Model.tell(&DetectorTy::beforeCopy, Copy);
-  Copy.Bytes = {};
-  if (BufferTy *Target = Copy.Target.get()) {
-    Target->beginWrite();
-    Copy.IsWriting = true;
-    const bool IsWhole = IsUpload && Copy.To.contains(Target->Range);
-    if (IsWhole || Target->Pointees.size() > limits::PointersInABuffer)
-      Target->Pointees.clear();
-    if (HasBytes)
-      Model.Buffers.findPointers({Bytes, Copy.From.size()}, Target->Pointees);
-    Target->IsPoisoned &= !IsWhole;
-  }
-  Copies.push_back(std::move(Copy));
+  return Mapping.get<CheckedBufferTy>().IsPastHostObject;
 }
 
-void CopyObserverTy::abandon() {
-  const PendingTy Copy = Copies.pop_back_val();
-  const GuardTy Guard(ModelLock);
-  if (Copy.IsWriting)
-    Copy.Target->endWrite();
-}
-
-bool CopyObserverTy::readAsUploaded(const BufferTy &Buffer, RangeTy Range,
-                                    char *To) const {
-  auto Queued = make_filter_range(Copies, [&](const PendingTy &Copy) {
-    return Construct.HasQueuedStep && Copy.Action == ActionTy::Upload &&
-           Copy.To & Range;
-  });
-  const bool IsCovered = any_of(
-      Queued, [&](const PendingTy &Copy) { return Copy.To.contains(Range); });
-  if (!IsCovered && !Construct.Services.Devices.read(Buffer, Range, To))
-    return false;
-  return all_of(Queued, [&](const PendingTy &Copy) {
-    const RangeTy Part = Copy.To & Range;
-    return readSafely(
-        RangeTy::at(Copy.From.Begin + (Part.Begin - Copy.To.Begin),
-                    Part.size()),
-        To + (Part.Begin - Range.Begin));
-  });
-}
-
-void CopyObserverTy::lookAtHost(PendingTy &Copy) const {
-  const BufferTy *Buffer = Copy.getBuffer();
-  const RangeTy Host = Copy.getHostEnd();
-  constexpr size_t WordSize = sizeof(Copy.LastWord);
+void CopyObserverTy::end(const CopyTy &Copy) {
+  const RangeTy Host = Copy.Host;
+  ArrivalTy Arrival;
+  constexpr size_t WordSize = sizeof(Arrival.LastWord);
   // A download that has failed later may have been given any address.
   if (Copy.isDownload() && Host.size() >= WordSize &&
       !Construct.Event.HasFailed) {
-    std::memcpy(Copy.FirstWord, Host.getPointer(), WordSize);
-    std::memcpy(Copy.LastWord, Host.getPointer() + Host.size() - WordSize,
+    std::memcpy(Arrival.FirstWord, Host.getPointer(), WordSize);
+    std::memcpy(Arrival.LastWord, Host.getPointer() + Host.size() - WordSize,
                 WordSize);
   }
-  if (!Buffer || !(Buffer->Host & Host))
-    return;
-  const bool IsResident = !Construct.isKernel() || !Construct.isFresh(Buffer);
-  if (IsResident && Buffer->Host.size() <= limits::LeadBytes &&
-      !Buffer->IsPastHostObject)
-    Copy.HostHash = FingerprintTy::take(Buffer->Host, Host);
-}
+  const BufferTy *Mapping = Copy.getBuffer();
+  if (Mapping && !(Mapping->Host & Host))
+    Mapping = nullptr;
+  FingerprintTy HostHash;
+  if (Mapping &&
+      !(Construct.Tracked.isKernel() && Construct.Tracked.hasMade(*Mapping)) &&
+      Mapping->Host.size() <= limits::LeadBytes && !isPastHostObject(*Mapping))
+    HostHash = FingerprintTy::take(Mapping->Host, Host);
 
-void CopyObserverTy::updateBuffers(PendingTy &Copy) {
-  if (std::exchange(Copy.IsWriting, false))
-    Copy.Target->endWrite();
-  Model.tell(&DetectorTy::copied, Copy);
-  if (Copy.Target)
-    Copy.Target->LastWrite = {Copy.Place.Site, Copy.Place.Stack};
+  const GuardTy Guard(ModelLock);
+  Model.tell(&DetectorTy::copied, Copy, Arrival);
   if (Copy.Source)
-    Copy.Source->HasUnreadResult = false;
-  if (BufferTy *Buffer = Copy.getBuffer();
-      Buffer && Buffer->Host & Copy.getHostEnd()) {
-    Buffer->LastCopy = Copy.Place;
-    Buffer->HostHash.update(Copy.HostHash);
-  }
+    Copy.Source->get<CheckedBufferTy>().HasUnreadResult = false;
+  if (Mapping)
+    Mapping->get<CheckedBufferTy>().HostHash.update(HostHash);
+  if (Construct.canRace())
+    noteAccesses(Copy, Pending[Copy.Index]);
 }
 
 /// A mapping has ended in this download. Had a kernel that maps the data to and
@@ -203,30 +139,35 @@ CopyObserverTy::findLaterDownload(const AccessTy &Read, AccessTy Write) const {
   return Write;
 }
 
-void CopyObserverTy::noteAccesses(PendingTy &Copy) {
-  const bool IsOfKernel = Construct.isKernel();
-  const bool IsAlways = Copy.Type & MapListTy::Always;
+void CopyObserverTy::noteAccesses(const CopyTy &Copy, PendingTy &Own) {
+  const ActionTy Action = Copy.isDownload() ? ActionTy::Download
+                          : Copy.Host       ? ActionTy::Upload
+                                            : ActionTy::PeerCopy;
+  const RangeTy From = Copy.From ? Copy.From.flatten() : Copy.Host,
+                To = Copy.To ? Copy.To.flatten() : Copy.Host;
+  const bool IsOfKernel = Construct.Tracked.isKernel();
+  const bool IsAlways = Own.Type & MapListTy::Always;
   const BufferTy *Source = Copy.Source.get(), *Target = Copy.Target.get();
   auto MakeAccess = [&](RangeTy Range, RangeTy Other, bool IsWrite) {
     AccessTy Access =
-        Construct.makeAccess(Range, Copy.Action, IsWrite, Copy.Variable);
+        Construct.makeAccess(Range, Action, IsWrite, Copy.Variable);
     Access.Place = Copy.Place;
     Access.IsOnHost =
-        Copy.Action == (IsWrite ? ActionTy::Download : ActionTy::Upload);
+        Action == (IsWrite ? ActionTy::Download : ActionTy::Upload);
     Access.Counterpart = Other.Begin;
     Access.BufferNumber = Copy.getBuffer() ? Copy.getBuffer()->Number : 0;
-    Access.IsRoundTrip = IsOfKernel && MapListTy::isBothWays(Copy.Type);
+    Access.IsRoundTrip = IsOfKernel && MapListTy::isBothWays(Own.Type);
     Access.IsByCount =
         Construct.Event.Kind == ConstructKindTy::ExitData && !IsAlways;
     return Access;
   };
-  AccessTy Read = MakeAccess(Copy.From, Copy.To, /*IsWrite=*/false);
-  AccessTy Write = MakeAccess(Copy.To, Copy.From, /*IsWrite=*/true);
-  Write.IsSeen = Copy.Before || !Copy.isDownload() || !Write.IsRoundTrip;
+  AccessTy Read = MakeAccess(From, To, /*IsWrite=*/false);
+  AccessTy Write = MakeAccess(To, From, /*IsWrite=*/true);
+  Write.IsSeen = Own.Before || !Copy.isDownload() || !Write.IsRoundTrip;
   const ClockTy *Returners = Model.findCountReturners(Read, Source);
-  if (Copy.IsUsersMemory)
+  if (Own.IsUsersMemory)
     HostEnds.push_back(
-        {Copy.isDownload() ? Write : Read, std::move(Copy.Before),
+        {Copy.isDownload() ? Write : Read, std::move(Own.Before),
          Write.IsByCount ? findLaterDownload(Read, Write) : std::nullopt,
          Returners ? *Returners : ClockTy()});
   // The mapping's count keeps right what a kernel's construct copies as it
@@ -234,39 +175,17 @@ void CopyObserverTy::noteAccesses(PendingTy &Copy) {
   if (!Read.IsOnHost && !(Source && Source->IsReleased) &&
       !(IsOfKernel && !IsAlways))
     Construct.note(std::move(Read), Returners);
-  Write.IsByCount = Target && Construct.isFresh(Target);
+  Write.IsByCount = Target && Construct.Tracked.hasMade(*Target);
   if (!Write.IsOnHost && !(Target && Target->IsReleased) &&
-      !(Write.IsByCount && (IsOfKernel || Target->IsShared)))
+      !(Write.IsByCount &&
+        (IsOfKernel || Target->get<CheckedBufferTy>().IsShared)))
     Construct.note(std::move(Write));
-}
-
-void CopyObserverTy::settle(bool Downloads) {
-  for (PendingTy &Copy : Copies) {
-    if (Copy.isDownload() != Downloads)
-      continue;
-    // A global's copy may have been found only since the copy began.
-    if (Copy.Action == ActionTy::PeerCopy || !Copy.getBuffer()) {
-      const GuardTy Guard(ModelLock);
-      if (!Copy.Source)
-        Copy.Source = Model.Buffers.find(Copy.From.Begin);
-      if (!Copy.Target)
-        Copy.Target = Model.Buffers.find(Copy.To.Begin);
-    }
-    lookAtHost(Copy);
-    const GuardTy Guard(ModelLock);
-    updateBuffers(Copy);
-    if (Construct.canRace())
-      noteAccesses(Copy);
-  }
-  erase_if(Copies, [&](const PendingTy &Copy) {
-    return Copy.isDownload() == Downloads;
-  });
 }
 
 /// The host's ends wait until now, since the runtime puts the host's own
 /// pointers back into a struct some time after its download.
 void CopyObserverTy::finish() {
-  FORCE_SYNC_ASSERT(Copies.empty(), "no copy outlives its construct");
+
   for (HostEndTy &End : HostEnds) {
     const RangeTy Range = End.Access.Range;
     if (End.Before)
@@ -289,7 +208,7 @@ void CopyObserverTy::finish() {
     if (const RangeTy Pages = pages::roundIn(Copy.Access.Range))
       Copy.IsKnownToDriver =
           drivers::classify(Pages.Begin) != drivers::MemoryKindTy::Ordinary;
-  WatcherTy &Watcher = Construct.Services.Watcher;
+  WatcherTy &Watcher = Construct.Watcher;
   const GuardTy Guard(SystemLock);
   Watcher.resume(this);
   for (HostCopyTy &Copy : Construct.ToWatch)

@@ -22,38 +22,22 @@ public:
   explicit CopyObserverTy(ConstructTy &Construct)
       : Construct(Construct), Model(Construct.Model) {}
 
-  void begin(const OperationEventTy &Step);
-  /// The copy that was last begun has failed.
-  void abandon();
+  void begin(const CopyTy &Copy);
+  void plan(const CopyTy &Copy, ArrayRef<char> Bytes)
+      FORCE_SYNC_REQUIRES(ModelLock);
+  void end(const CopyTy &Copy);
 
-  bool hasUnsettled() const { return !Copies.empty(); }
-  /// Returns how many of the unsettled copies write into \p Buffer.
-  unsigned countWritesOf(const BufferTy &Buffer) const {
-    return count_if(Copies, [&](const PendingTy &Copy) {
-      return static_cast<bool>(Copy.To & Buffer.Range);
-    });
-  }
-
-  /// Reads \p Range as it will be once the queued uploads have arrived. Else
-  /// one of them would be taken for the write of the kernel that follows it.
-  bool readAsUploaded(const BufferTy &Buffer, RangeTy Range, char *To) const;
-
-  /// Notes the effect of the downloads, or of all the other copies.
-  void settle(bool Downloads);
   /// Notes the host's ends, and starts or resumes their watches.
   void finish();
 
 private:
-  struct PendingTy : CopyTy {
-    const NameTy *Variable = nullptr;
+  struct PendingTy {
     /// This is the type of its map clause, or zero.
     int64_t Type = 0;
     bool IsUsersMemory = false;
-    /// The write of Target has been counted.
-    bool IsWriting = false;
+
     /// These are the host's bytes before a download.
     SnapshotTy Before;
-    FingerprintTy HostHash;
   };
 
   struct HostEndTy {
@@ -65,18 +49,16 @@ private:
     ClockTy CountReturners;
   };
 
-  void joinHalvesOfPeerCopy(PendingTy &Copy);
-  void prepareHostEnd(PendingTy &Copy);
-  void lookAtHost(PendingTy &Copy) const FORCE_SYNC_EXCLUDES(ModelLock);
-  void updateBuffers(PendingTy &Copy) FORCE_SYNC_REQUIRES(ModelLock);
-  void noteAccesses(PendingTy &Copy) FORCE_SYNC_REQUIRES(ModelLock);
+  void noteAccesses(const CopyTy &Copy, PendingTy &Own)
+      FORCE_SYNC_REQUIRES(ModelLock);
   std::optional<AccessTy> findLaterDownload(const AccessTy &Read,
                                             AccessTy Write) const
       FORCE_SYNC_REQUIRES(ModelLock);
 
   ConstructTy &Construct;
   LockedModelTy &Model;
-  SmallVector<PendingTy, 0> Copies;
+  /// Each copy of the construct has its entry, at the same index.
+  SmallVector<PendingTy, 0> Pending;
   SmallVector<HostEndTy, 0> HostEnds;
   /// This keeps the sources of uploads readable.
   OpenForCallTy Open;

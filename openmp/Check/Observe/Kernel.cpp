@@ -10,7 +10,7 @@
 
 #include "Check/Observe/Kernel.h"
 #include "Buffers/Drivers.h"
-#include "Check/Observe/Reach.h"
+
 #include "Host/WatchTable.h"
 #include "Support/Memory.h"
 
@@ -25,7 +25,7 @@ size_t KernelObserverTy::hashUnorderedPlaces() {
   for (const ReachTy &Reached : Launch.Reach) {
     SmallPtrSet<const void *, 8> Places;
     Model.Outstanding.forEachUnordered(
-        Reached.Range, &Task, [&](const AccessTy &Other) {
+        Reached.Range.flatten(), &Task, [&](const AccessTy &Other) {
           if (Places.insert(Other.Place.Stack).second)
             Hash += hash_value(Other.Place.Stack);
         });
@@ -33,26 +33,28 @@ size_t KernelObserverTy::hashUnorderedPlaces() {
   return Hash;
 }
 
-void KernelObserverTy::plan(const CopyObserverTy &Copies) {
+void KernelObserverTy::plan(const LaunchTy &Tracked) {
+  Launch.Place = Construct.Place;
+  Launch.UnmappedPointers = Tracked.UnmappedPointers;
+  Launch.IsUnified = Construct.Tracker.IsUnified;
+  for (const ReachedTy &Reached : Tracked.Reach)
+    Launch.Reach.emplace_back(Reached);
+  if (Tracked.IsReachCut)
+    Model.Findings.noteGap(GapTy::TooManyBuffers, Launch.Place.Site);
+  if (Construct.Event.Maps.IsUnknown)
+    Model.Findings.noteGap(GapTy::UnknownArguments, Launch.Place.Site);
+
   History = &Model.Sampler.getHistory(Launch.Place);
   Launch.IsSampled = Model.Sampler.countLaunch(*History, hashUnorderedPlaces());
   if (History->KnownWrites.size() < Launch.Reach.size())
     History->KnownWrites.resize(Launch.Reach.size());
   for (auto [Reached, KnownWrite] : zip(Launch.Reach, History->KnownWrites)) {
-    BufferTy &Buffer = *Reached.Buffer;
-    const unsigned NumOwnWrites = Copies.countWritesOf(Buffer);
     Reached.KnownWrite = KnownWrite;
-    Reached.IsFresh = Construct.isFresh(&Buffer);
-    Reached.IsUploading = NumOwnWrites != 0;
-    const bool IsAlone = Buffer.NumWriters <= NumOwnWrites;
-    const uint64_t Number = Buffer.beginWrite();
-    Reached.WriteNumber = IsAlone ? Number : 0;
-    Buffer.HasConcurrentKernels =
-        !IsAlone &&
-        (Buffer.HasConcurrentKernels || Buffer.LastBegun != Launch.Place.Site);
-    Buffer.LastBegun = Launch.Place.Site;
-    if (Launch.IsSampled)
-      Model.Sampler.countComparison(Reached.Range.size());
+    if (!Launch.IsSampled)
+      continue;
+    Model.Sampler.countComparison(Reached.Range.size());
+    Reached.MayCostAll = SamplerTy::mayCostAll(*History, Reached.Range.size(),
+                                               Reached.Buffer->Range.size());
   }
   Model.tell(&DetectorTy::beforeKernel, Launch);
 }
@@ -91,42 +93,53 @@ static void lookAtHostSide(ReachTy &Reached) {
     findHostAddresses(Reached);
 }
 
-void KernelObserverTy::lookBefore(ReachTy &Reached,
-                                  const CopyObserverTy &Copies) {
+void KernelObserverTy::lookBefore(ReachTy &Reached) {
   BufferTy &Buffer = *Reached.Buffer;
   if (!Reached.Compared)
     return;
   char *Room = Reached.Before.allocate(Reached.Compared.size(),
-                                       Construct.Services.Snapshots);
+                                       Construct.Tracker.Host.Snapshots);
   if (!Room) {
     const GuardTy Guard(ModelLock);
     Model.Findings.noteGap(GapTy::TooLargeToCompare, Launch.Place.Site,
                            Reached.Variable);
   }
   if (const BufferPinTy Pin(Buffer);
-      !Room || !Pin || !Copies.readAsUploaded(Buffer, Reached.Compared, Room))
+      !Room || !Pin ||
+      !Construct.Tracked.readAsUploaded(Buffer, Reached.Compared, Room))
     Reached.Compared = {};
 }
 
-void KernelObserverTy::begin(int Device, const CopyObserverTy &Copies) {
-  FORCE_SYNC_ASSERT(!History, "a construct has one kernel at a time");
-  Construct.Place.Kernel = Construct.Event.Operation.Kernel;
-  Launch.Place = Construct.Place;
-  findReach(Construct, Device, Launch,
-            [&]() FORCE_SYNC_REQUIRES(ModelLock) { plan(Copies); });
+void KernelObserverTy::notePrivateItem(int Item) {
+  const MapListTy &Maps = Construct.Event.Maps;
+  const RangeTy Host = RangeTy::of(Maps.Pointers[Item], Maps.Sizes[Item]);
+  if (!Construct.isUsersMemory(Host, Item))
+    return;
+  AccessTy Upload =
+      Construct.makeAccess(Host, ActionTy::Upload, /*IsWrite=*/false,
+                           Construct.Tracked.getVariable(Item));
+  Upload.IsOnHost = Upload.IsPrivate = true;
+  const GuardTy Guard(ModelLock);
+  Construct.note(std::move(Upload));
+}
+
+void KernelObserverTy::begin(const LaunchTy &Tracked) {
+  for (const int Item : Tracked.PrivateItems)
+    notePrivateItem(Item);
   // The nowait's end resumes these. A blocking kernel's task has done the same.
-  if (WatcherTy &Watcher = Construct.Services.Watcher;
-      Launch.MayReachHost && Construct.Issuer.Occurrence &&
-      Watcher.hasWatches()) {
+  if (WatcherTy &Watcher = Construct.Watcher; Tracked.MayReachHost &&
+                                              Construct.Issuer.Occurrence &&
+                                              Watcher.hasWatches()) {
     const GuardTy Guard(SystemLock);
     Watcher.suspendForTask(*Construct.Issuer.Task);
     Watcher.commit();
   }
-  Unified.begin(Launch);
+  if (Launch.IsUnified || !Tracked.HostItems.empty())
+    Unified.begin(Tracked.HostItems, Launch.IsSampled);
 
   bool HasLookedAtHost = false;
   for (ReachTy &Reached : Launch.Reach) {
-    lookBefore(Reached, Copies);
+    lookBefore(Reached);
     if (Reached.wantsHostLookedAt()) {
       lookAtHostSide(Reached);
       HasLookedAtHost = true;
@@ -140,17 +153,8 @@ void KernelObserverTy::begin(int Device, const CopyObserverTy &Copies) {
   Model.tell(&DetectorTy::kernelStarting, Launch);
 }
 
-void KernelObserverTy::abandon() {
-  Unified.end(/*HasRun=*/false);
-  const GuardTy Guard(ModelLock);
-  for (const ReachTy &Reached : Launch.Reach)
-    Reached.Buffer->endWrite();
-  Launch.Reach.clear();
-  History = nullptr;
-}
-
 void KernelObserverTy::lookAfter(ReachTy &Reached) const {
-  const DeviceMemoryTy &Devices = Construct.Services.Devices;
+  const DeviceMemoryTy &Devices = Construct.Tracker.Devices;
   const BufferPinTy Pin(*Reached.Buffer);
   if (!Pin)
     return;
@@ -158,7 +162,7 @@ void KernelObserverTy::lookAfter(ReachTy &Reached) const {
   auto Inspect = [&](const char *After) {
     if (!std::memcmp(After, Before.data(), Before.size()))
       return;
-    Reached.Marks = findMarks(Reached.Compared, After, Before.data());
+    Reached.Marks = findMarks(Reached.Compared.flatten(), After, Before.data());
     if (Before.size() <= limits::PointerSearchBytes)
       Reached.After.assign(After, After + Before.size());
   };
@@ -167,16 +171,17 @@ void KernelObserverTy::lookAfter(ReachTy &Reached) const {
         *Reached.Buffer, Reached.Compared.Begin, Before,
         Launch.IsSampled ? function_ref<void(const char *)>(Inspect) : nullptr);
   if (Reached.Changes)
-    Reached.Changed = Reached.Changes->findSpan(Reached.Range);
+    Reached.Changed =
+        onDevice(Reached.Changes->findSpan(Reached.Range.flatten()));
   Reached.Damage = guards::inspect(Devices, *Reached.Buffer, Reached.GuardLook);
 }
 
 void KernelObserverTy::noteAccesses(ReachTy &Reached) {
   const bool IsWhollySeen = Launch.IsSampled && Reached.Changes;
-  auto Note = [&](RangeTy Range, bool IsWrite,
+  auto Note = [&](DeviceRangeTy Range, bool IsWrite,
                   ChangesTy Seen) FORCE_SYNC_REQUIRES(ModelLock) {
-    AccessTy Access = Construct.makeAccess(Range, ActionTy::Kernel, IsWrite,
-                                           Reached.Variable);
+    AccessTy Access = Construct.makeAccess(Range.flatten(), ActionTy::Kernel,
+                                           IsWrite, Reached.Variable);
     Access.IsRoundTrip = Reached.IsRoundTrip;
     // If another write came between, the changes may be another thread's.
     Access.IsSeen = Seen && Reached.WriteNumber == Reached.Buffer->NumWrites;
@@ -193,7 +198,7 @@ void KernelObserverTy::noteAccesses(ReachTy &Reached) {
          MayWrite, nullptr);
 }
 
-void KernelObserverTy::settle() {
+void KernelObserverTy::lookAtResults() {
   Unified.end(/*HasRun=*/true);
   for (ReachTy &Reached : Launch.Reach)
     lookAfter(Reached);
@@ -204,13 +209,15 @@ void KernelObserverTy::settle() {
     for (const ReachTy &Reached : Launch.Reach)
       if (Reached.Compared)
         append_range(Launch.EarlierMarks,
-                     findMarks(Reached.Compared,
+                     findMarks(Reached.Compared.flatten(),
                                Reached.Before.getBytes().data(), nullptr));
-  const GuardTy Guard(ModelLock);
+}
+
+void KernelObserverTy::noteResults() {
   Model.tell(&DetectorTy::kernelEnded, Launch);
   for (auto [Reached, KnownWrite] : zip(Launch.Reach, History->KnownWrites)) {
     BufferTy &Buffer = *Reached.Buffer;
-    Buffer.endWrite();
+
     if (Buffer.IsReleased)
       continue;
     const bool IsWhollySeen = Launch.IsSampled && Reached.Changes;
@@ -218,13 +225,12 @@ void KernelObserverTy::settle() {
       KnownWrite = Reached.Changed.Begin - Reached.Range.Begin;
     if (Reached.Changed || (!IsWhollySeen && KnownWrite))
       Buffer.LastWrite = Launch.Place;
-    Buffer.LastKernel = Launch.Place;
-    Buffer.HasUnreadResult = static_cast<bool>(Reached.Changed);
+    Buffer.get<CheckedBufferTy>().HasUnreadResult =
+        static_cast<bool>(Reached.Changed);
     if (Construct.canRace())
       noteAccesses(Reached);
   }
   Launch.Reach.clear();
-  History = nullptr;
 }
 
 } // namespace llvm::omp::target::force_sync

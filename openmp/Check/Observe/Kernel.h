@@ -12,7 +12,6 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_KERNEL_H
 #define OMPSYNC_CHECK_OBSERVE_KERNEL_H
 
-#include "Check/Observe/Copies.h"
 #include "Check/Observe/Unified.h"
 
 namespace llvm::omp::target::force_sync {
@@ -22,23 +21,18 @@ public:
   explicit KernelObserverTy(ConstructTy &Construct)
       : Construct(Construct), Model(Construct.Model) {}
 
-  /// \p Copies are those of the same construct.
-  void begin(int Device, const CopyObserverTy &Copies);
+  void plan(const LaunchTy &Tracked) FORCE_SYNC_REQUIRES(ModelLock);
+  void begin(const LaunchTy &Tracked) FORCE_SYNC_EXCLUDES(ModelLock);
+  bool hasBegun() const { return History != nullptr; }
   /// The launch has failed.
-  void abandon();
-
-  bool hasBegun() const { return Launch.Place.Site != nullptr; }
-  bool hasUnsettled() const { return History != nullptr; }
-  /// Notes the kernel's effect. It must be over.
-  void settle();
-
-  ArrayRef<ReachTy> getReach() const { return Launch.Reach; }
+  void abandon() { Unified.end(/*HasRun=*/false); }
+  void lookAtResults() FORCE_SYNC_EXCLUDES(ModelLock);
+  void noteResults() FORCE_SYNC_REQUIRES(ModelLock);
 
 private:
   size_t hashUnorderedPlaces() FORCE_SYNC_REQUIRES(ModelLock);
-  void plan(const CopyObserverTy &Copies) FORCE_SYNC_REQUIRES(ModelLock);
-  void lookBefore(ReachTy &Reached, const CopyObserverTy &Copies)
-      FORCE_SYNC_EXCLUDES(ModelLock);
+  void notePrivateItem(int Item) FORCE_SYNC_EXCLUDES(ModelLock);
+  void lookBefore(ReachTy &Reached) FORCE_SYNC_EXCLUDES(ModelLock);
   void lookAfter(ReachTy &Reached) const FORCE_SYNC_EXCLUDES(ModelLock);
   void noteAccesses(ReachTy &Reached) FORCE_SYNC_REQUIRES(ModelLock);
 

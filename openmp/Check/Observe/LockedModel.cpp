@@ -40,10 +40,4 @@ void LockedModelTy::keep(AccessTy &&Access) {
       });
 }
 
-void LockedModelTy::noteFree(RangeTy Range) {
-  Buffers.forEachMirrorOf(Range,
-                          [](BufferTy &Buffer) { Buffer.IsHostGone = true; });
-  Outstanding.forget(Range);
-}
-
 } // namespace llvm::omp::target::force_sync

@@ -14,22 +14,24 @@
 #include "Check/Detect/Detector.h"
 #include "Check/Model/Outstanding.h"
 #include "Check/Model/Sampler.h"
-#include "Check/Observe/Locks.h"
+#include "Core/Locks.h"
 
 namespace llvm::omp::target::force_sync {
 
 class LockedModelTy {
 public:
-  LockedModelTy(AddressFilterTy &HostStarts, DeviceRangesTy &DeviceRanges)
-      : Findings(HasNews), Outstanding(HostStarts, DeviceRanges),
-        Buffers(HostStarts), Detectors(createDetectors(Findings, Buffers)) {}
+  /// \p HasNews is set when the queue has something to be written down.
+  LockedModelTy(BufferTableTy &Buffers, std::atomic<bool> &HasNews,
+                AddressFilterTy &HostStarts, DeviceRangesTy &DeviceRanges)
+      : HasNews(HasNews), Findings(HasNews),
+        Outstanding(HostStarts, DeviceRanges), Buffers(Buffers),
+        Detectors(createDetectors(Findings, Buffers)) {}
 
-  /// The queue has something to be written down.
-  std::atomic<bool> HasNews{false};
+  std::atomic<bool> &HasNews;
   FindingQueueTy Findings FORCE_SYNC_GUARDED_BY(ModelLock);
   TaskGraphTy Graph FORCE_SYNC_GUARDED_BY(ModelLock);
   OutstandingTy Outstanding FORCE_SYNC_GUARDED_BY(ModelLock);
-  BufferTableTy Buffers FORCE_SYNC_GUARDED_BY(ModelLock);
+  BufferTableTy &Buffers FORCE_SYNC_GUARDED_BY(ModelLock);
   SamplerTy Sampler FORCE_SYNC_GUARDED_BY(ModelLock);
   bool HasSeenNowait FORCE_SYNC_GUARDED_BY(ModelLock) = false;
 
@@ -74,9 +76,6 @@ public:
 
   /// Keeps \p Access until its task has been waited for.
   void keep(AccessTy &&Access) FORCE_SYNC_REQUIRES(ModelLock);
-
-  /// The host has freed \p Range.
-  void noteFree(RangeTy Range) FORCE_SYNC_REQUIRES(ModelLock);
 
 private:
   void compareWithUnordered(const AccessTy &Access, const ClockTy *AlsoAfter)

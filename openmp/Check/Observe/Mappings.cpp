@@ -27,30 +27,20 @@ static bool mayWalkHeap(ConstructTy &Construct, const NameTy *Variable) {
          ++Walks[{Construct.Place.Stack, Variable}] <= FirstTimes;
 }
 
-void allocated(ConstructTy &Construct, const OperationEventTy &Step) {
+void allocated(ConstructTy &Construct, BufferTy &Buffer,
+               const OperationEventTy &Step) {
   LockedModelTy &Model = Construct.Model;
   const MapListTy &Maps = Construct.Event.Maps;
   const int Item =
       Step.From ? Maps.findItem(Step.From, Step.Operation.Size) : -1;
   const int64_t Type = Item < 0 ? 0 : Maps.Types[Item];
-  const auto Buffer = std::make_shared<BufferTy>();
-  Buffer->Range = RangeTy::of(Step.To, Step.Operation.Size);
-  if (Step.From && !(Type & MapListTy::Private))
-    Buffer->Host = RangeTy::of(Step.From, Step.Operation.Size);
-  Buffer->Device = Step.Operation.Device;
-  Buffer->Variable = Step.Operation.Variable;
-  Buffer->Made = Construct.Place;
-  Buffer->Owner = Construct.Issuer.Stack->findOwner(Buffer->Host.Begin);
-  Buffer->Padding = Step.Padding;
-  const DeviceMemoryTy &Devices = Construct.Services.Devices;
-  Buffer->IsOnHostDevice = Devices.areAllOnHost();
+  const DeviceMemoryTy &Devices = Construct.Tracker.Devices;
 
-  AllocationTy Allocation{*Buffer,
+  AllocationTy Allocation{Buffer,
                           Step.From && (Item < 0 || (Type & MapListTy::To))};
-  static std::atomic<uint64_t> NumMarks{0};
-  Buffer->Mark = makeMark(NumMarks++);
-  if (Buffer->Host && Type & (MapListTy::To | MapListTy::From) &&
-      mayWalkHeap(Construct, Buffer->Variable)) {
+
+  if (Buffer.Host && Type & (MapListTy::To | MapListTy::From) &&
+      mayWalkHeap(Construct, Buffer.Variable)) {
     Allocation.Section = RangeTy::of(Maps.Pointers[Item], Maps.Sizes[Item]);
     Allocation.HostBlock = heap::walkToBlock(Allocation.Section.Begin);
   }
@@ -59,34 +49,31 @@ void allocated(ConstructTy &Construct, const OperationEventTy &Step) {
     Model.tell(&DetectorTy::allocated, Allocation);
   }
   const bool MayFill =
-      Buffer->IsOnHostDevice || !Step.From || Devices.mayCopyWhileMapping();
-  Buffer->HasGuards =
-      MayFill && Step.Padding.Back && guards::fill(Devices, *Buffer);
-  Buffer->IsPoisoned =
-      MayFill && Allocation.WantsPoison &&
-      Devices.fill(*Buffer, Buffer->Range,
-                   makePattern(MarkKindTy::Unwritten, Buffer->Mark));
+      Buffer.IsOnHostDevice || !Step.From || Devices.mayCopyWhileMapping();
+  Buffer.HasGuards =
+      MayFill && Step.Padding.Back && guards::fill(Devices, Buffer);
+  Buffer.IsMarked =
+      MayFill && Allocation.WantsMarks &&
+      Devices.fill(Buffer, Buffer.Range,
+                   makePattern(MarkKindTy::Unwritten, Buffer.Mark));
 
   const GuardTy Guard(ModelLock);
   auto NoteGap = [&](GapTy Gap) FORCE_SYNC_REQUIRES(ModelLock) {
-    Model.Findings.noteGap(Gap, Construct.Place.Site, Buffer->Variable);
+    Model.Findings.noteGap(Gap, Construct.Place.Site, Buffer.Variable);
   };
   if (Step.Padding.IsCut)
     NoteGap(GapTy::NoRoomForGuards);
-  else if (!Buffer->HasGuards && Step.Padding.Back)
+  else if (!Buffer.HasGuards && Step.Padding.Back)
     NoteGap(GapTy::NoGuardZones);
-  else if (!Buffer->HasGuards && Buffer->Host &&
-           Construct.Services.Guards.isOn())
+  else if (!Buffer.HasGuards && Buffer.Host && Construct.Tracker.Guards.isOn())
     Model.Findings.noteGap(GapTy::OwnRuntime, nullptr);
-  if (Allocation.WantsPoison && !MayFill)
+  if (Allocation.WantsMarks && !MayFill)
     NoteGap(GapTy::NotMarked);
-  Model.Buffers.add(Buffer);
-  Construct.Fresh.push_back(Buffer.get());
 }
 
 void allocationFailed(ConstructTy &Construct, const OperationEventTy &Step) {
   static std::atomic<bool> HasSaidSo{false};
-  const uint64_t Held = Construct.Services.Guards.getTotal();
+  const uint64_t Held = Construct.Tracker.Guards.getTotal();
   const std::optional<uint64_t> Capacity = drivers::getSmallestCapacity();
   if (Held && Capacity &&
       static_cast<uint64_t>(Step.Operation.Size) <= *Capacity &&
@@ -98,10 +85,11 @@ void allocationFailed(ConstructTy &Construct, const OperationEventTy &Step) {
 static void checkRelease(ConstructTy &Construct, const BufferTy &Buffer)
     FORCE_SYNC_REQUIRES(ModelLock) {
   // A kernel's construct gives back only the count that it took.
-  if (Construct.isKernel())
+  if (Construct.Tracked.isKernel())
     return;
-  AccessTy Access = Construct.makeAccess(Buffer.Range, ActionTy::Release,
-                                         /*IsWrite=*/true, Buffer.Variable);
+  AccessTy Access =
+      Construct.makeAccess(Buffer.Range.flatten(), ActionTy::Release,
+                           /*IsWrite=*/true, Buffer.Variable);
   const MapListTy &Maps = Construct.Event.Maps;
   const int Item = Maps.findItem(Buffer.Host.getPointer(), 0);
   Access.IsByCount = Item >= 0 && !(Maps.Types[Item] & MapListTy::Delete);
@@ -109,34 +97,25 @@ static void checkRelease(ConstructTy &Construct, const BufferTy &Buffer)
                         Construct.Model.findCountReturners(Access, &Buffer));
 }
 
-void releasing(ConstructTy &Construct, const OperationEventTy &Step) {
-  LockedModelTy &Model = Construct.Model;
-  BufferRefTy Buffer;
-  std::optional<ReleaseTy> Release;
+void releasing(ConstructTy &Construct, BufferTy &Buffer) {
+  ReleaseTy Release{Buffer};
   {
     const GuardTy Guard(ModelLock);
-    Buffer = Model.Buffers.find(reinterpret_cast<uintptr_t>(Step.To));
-    if (!Buffer)
-      return;
-    Model.tell(&DetectorTy::beforeRelease, Release.emplace(ReleaseTy{*Buffer}));
+    Construct.Model.tell(&DetectorTy::beforeRelease, Release);
   }
-  Release->Damage =
-      guards::inspect(Construct.Services.Devices, *Buffer, Release->GuardLook);
-  {
-    const GuardTy Guard(ModelLock);
-    Model.tell(&DetectorTy::released, *Release);
-    checkRelease(Construct, *Buffer);
-    Model.Outstanding.forget(Buffer->Range);
-    Model.CountReturners.erase(Buffer.get());
-    Model.Buffers.release(Buffer, Construct.Place);
-  }
-  if (!Buffer->Padding.StaysInPool)
-    Construct.Services.Guards.giveBack(Buffer->Padding);
-  BufferPinTy::awaitAll(*Buffer);
+  Release.Damage =
+      guards::inspect(Construct.Tracker.Devices, Buffer, Release.GuardLook);
+  const GuardTy Guard(ModelLock);
+  Construct.Model.tell(&DetectorTy::released, Release);
 }
 
-void inspectRemaining(ConstructServicesTy &Services) {
-  LockedModelTy &Model = Services.Model;
+void released(ConstructTy &Construct, const BufferTy &Buffer) {
+  checkRelease(Construct, Buffer);
+  Construct.Model.Outstanding.forget(Buffer.Range.flatten());
+  Construct.Model.CountReturners.erase(&Buffer);
+}
+
+void inspectRemaining(LockedModelTy &Model, const DeviceMemoryTy &Devices) {
   std::vector<std::pair<BufferRefTy, ReleaseTy>> Wanted;
   {
     const GuardTy Guard(ModelLock);
@@ -150,7 +129,7 @@ void inspectRemaining(ConstructServicesTy &Services) {
   }
   for (auto &[Buffer, Look] : Wanted) {
     if (const BufferPinTy Pin(*Buffer); Pin)
-      Look.Damage = guards::inspect(Services.Devices, *Buffer, Look.GuardLook);
+      Look.Damage = guards::inspect(Devices, *Buffer, Look.GuardLook);
     const GuardTy Guard(ModelLock);
     Model.tell(&DetectorTy::lastLookTaken, Look);
   }
@@ -165,7 +144,7 @@ static void forEachMapped(const MapListTy &Maps, const BufferTableTy &Buffers,
         RangeTy::of(Maps.Pointers[I], std::max<int64_t>(Maps.Sizes[I], 1)),
         [&](BufferTy &Buffer) {
           Visit(Buffer);
-          for (const uintptr_t Pointer : Buffer.Pointees)
+          for (const auto &[_, Pointer] : Buffer.Pointers)
             if (const BufferRefTy &Attached = Buffers.find(Pointer))
               Visit(*Attached);
         });
@@ -193,13 +172,14 @@ void entryEnded(ConstructTy &Construct) {
     return Access.Action == ActionTy::Upload && Access.IsByCount;
   };
   const GuardTy Guard(ModelLock);
-  forEachMapped(Construct.Event.Maps, Model.Buffers,
-                [&](BufferTy &Buffer) FORCE_SYNC_REQUIRES(ModelLock) {
-                  if ((Device < 0 || Buffer.Device == Device) &&
-                      !Construct.isFresh(&Buffer) &&
-                      !std::exchange(Buffer.IsShared, true))
-                    Model.Outstanding.forget(Buffer.Range, CameWithMapping);
-                });
+  forEachMapped(
+      Construct.Event.Maps, Model.Buffers,
+      [&](BufferTy &Buffer) FORCE_SYNC_REQUIRES(ModelLock) {
+        if ((Device < 0 || Buffer.Device == Device) &&
+            !Construct.Tracked.hasMade(Buffer) &&
+            !std::exchange(Buffer.get<CheckedBufferTy>().IsShared, true))
+          Model.Outstanding.forget(Buffer.Range.flatten(), CameWithMapping);
+      });
 }
 
 } // namespace mappings

@@ -18,12 +18,15 @@ namespace llvm::omp::target::force_sync {
 
 namespace mappings {
 
-void allocated(ConstructTy &Construct, const OperationEventTy &Step);
+void allocated(ConstructTy &Construct, BufferTy &Buffer,
+               const OperationEventTy &Step);
 void allocationFailed(ConstructTy &Construct, const OperationEventTy &Step);
-void releasing(ConstructTy &Construct, const OperationEventTy &Step);
+void releasing(ConstructTy &Construct, BufferTy &Buffer);
+void released(ConstructTy &Construct, const BufferTy &Buffer)
+    FORCE_SYNC_REQUIRES(ModelLock);
 
 /// Gives the buffers that are still there the look that a release would.
-void inspectRemaining(ConstructServicesTy &Services);
+void inspectRemaining(LockedModelTy &Model, const DeviceMemoryTy &Devices);
 
 /// Whichever construct takes a count to zero does so after all the others that
 /// give one back. This notes an exit construct as one of those.

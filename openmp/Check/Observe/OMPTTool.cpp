@@ -23,6 +23,7 @@ namespace llvm::omp::target::force_sync {
 
 using ompt::DataTy;
 
+static StringRef ToolLibraries;
 static ompt::LookupTy LibompLookup;
 static int (*SetCallback)(int, ompt::FunctionTy);
 static ompt::ToolTy *ProgramsTool;
@@ -72,7 +73,7 @@ static ompt::ToolTy *startTool(unsigned Version, const char *Runtime) {
           reinterpret_cast<decltype(startTool) *>(Entry)(Version, Runtime);
   };
   Start(RTLD_DEFAULT);
-  for (const StringRef Path : split(getenv("OMP_TOOL_LIBRARIES"), ':'))
+  for (const StringRef Path : split(ToolLibraries, ':'))
     if (void *Library = ProgramsTool || Path.empty()
                             ? nullptr
                             : dlopen(Path.str().c_str(), RTLD_LAZY))
@@ -93,7 +94,8 @@ static ompt::ToolTy *startTool(unsigned Version, const char *Runtime) {
   return &Ours;
 }
 
-void becomeTool(const void *Function) {
+void becomeTool(const void *Function, StringRef Libraries) {
+  ToolLibraries = Libraries;
   redirectImport(Function, "ompt_start_tool",
                  reinterpret_cast<void *>(startTool));
 }
@@ -102,9 +104,9 @@ bool isTool() {
   if (LibompLookup)
     return true;
   // A libomp that started before us has the stand-in that omp-sync names last.
-  const StringRef Libraries = getenv("OMP_TOOL_LIBRARIES");
+
   void *StandIn =
-      dlopen(Libraries.substr(Libraries.rfind(':') + 1).str().c_str(),
+      dlopen(ToolLibraries.substr(ToolLibraries.rfind(':') + 1).str().c_str(),
              RTLD_LAZY | RTLD_NOLOAD);
   if (const auto *Kept = static_cast<ompt::LookupTy *>(
           StandIn ? dlsym(StandIn, KeptLookupName) : nullptr);

@@ -12,11 +12,14 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_OMPTTOOL_H
 #define OMPSYNC_CHECK_OBSERVE_OMPTTOOL_H
 
+#include "llvm/ADT/StringRef.h"
+
 namespace llvm::omp::target::force_sync {
 
 /// This is to be called before the libomp that holds \p Function starts, if
 /// that can be.
-void becomeTool(const void *Function);
+/// \p Libraries is OMP_TOOL_LIBRARIES, and must last.
+void becomeTool(const void *Function, StringRef Libraries);
 
 /// Returns whether that has worked. libomp must have started.
 bool isTool();

@@ -24,11 +24,6 @@ void ReporterTy::publish() {
   IsAnyHeldBack = Table.isAnyHeldBack();
 }
 
-LLVM_ATTRIBUTE_NOINLINE void ReporterTy::lockAndPublish() {
-  const GuardTy Guard(SystemLock);
-  publish();
-}
-
 void ReporterTy::noteWait() {
   if (!IsAnyHeldBack && !Model.HasNews)
     return;

@@ -21,14 +21,12 @@ namespace llvm::omp::target::force_sync {
 class ReporterTy {
 public:
   ReporterTy(LockedModelTy &Model, const ProcessTy &Process, SiteTableTy &Sites,
-             CallStackTableTy &Stacks, LogWriterTy &Log, CensusWriterTy &Census)
+             CallStackTableTy &Stacks, LogWriterTy &Log, CensusWriterTy &Census,
+             const OptionsTy &Options)
       : Model(Model), Stacks(Stacks),
-        Table(Process, Sites, Stacks, Log, Census), Coverage(Sites, Census) {}
+        Table(Process, Sites, Stacks, Log, Census, Options),
+        Coverage(Sites, Census) {}
 
-  void publishIfNeeded() FORCE_SYNC_EXCLUDES(SystemLock, ModelLock) {
-    if (Model.HasNews.load(std::memory_order_relaxed))
-      lockAndPublish();
-  }
   void publish() FORCE_SYNC_REQUIRES(SystemLock) FORCE_SYNC_EXCLUDES(ModelLock);
 
   /// The calling thread has just waited. Shows the findings that were held back
@@ -42,8 +40,6 @@ public:
   void finish() FORCE_SYNC_EXCLUDES(SystemLock, ModelLock);
 
 private:
-  void lockAndPublish() FORCE_SYNC_EXCLUDES(SystemLock, ModelLock);
-
   LockedModelTy &Model;
   CallStackTableTy &Stacks;
   FindingTableTy Table FORCE_SYNC_GUARDED_BY(SystemLock);

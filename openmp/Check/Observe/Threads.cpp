@@ -10,32 +10,32 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Threads.h"
-#include "Host/BorrowedSignals.h"
-#include "Host/OpenRanges.h"
+
+#include "Host/WatchTable.h"
 #include "Host/Watchpoints.h"
-#include "Host/Wrappers.h"
 
 namespace llvm::omp::target::force_sync {
 
 ThreadObserverTy *ActiveObserver = nullptr;
 
-ThreadObserverTy::ThreadObserverTy(LockedModelTy &Model, WatcherTy &Watcher,
-                                   JudgeTy &Judge, ReporterTy &Reporter)
-    : Tracker(Model), Watcher(Watcher), Judge(Judge), Reporter(Reporter) {
+ThreadObserverTy::ThreadObserverTy(WatchServiceTy &Service,
+                                   LockedModelTy &Model, WatcherTy &Watcher,
+                                   ReporterTy &Reporter)
+    : Tracker(Model), Service(Service), Watcher(Watcher), Reporter(Reporter) {
   pthread_key_create(&ThreadEnd, [](void *) {
     if (ActiveObserver)
       ActiveObserver->endThread();
   });
-  OnThreadStart = startThread;
+  Service.OnThreadStart = [this](bool IsProgramsOwn) {
+    startThread(IsProgramsOwn);
+  };
 }
 
 void ThreadObserverTy::startThread(bool IsProgramsOwn) {
-  if (!ActiveObserver)
-    return;
-  const EventScopeTy Scope(*ActiveObserver);
-  ActiveObserver->adopt(Scope.getThread());
+  const EventScopeTy Scope(*this);
+  adopt(Scope.getThread());
   if (IsProgramsOwn)
-    ActiveObserver->claimForProgram(Scope.getThread());
+    claimForProgram(Scope.getThread());
   Scope.apply();
 }
 
@@ -43,7 +43,7 @@ void ThreadObserverTy::adopt(ObservedThreadTy &Thread) {
   if (std::exchange(Thread.IsAdopted, true))
     return;
   pthread_setspecific(ThreadEnd, &Thread);
-  signals::adoptThread();
+  Service.adoptThread();
 }
 
 /// Only the threads that run the program get them, since they are few.
@@ -53,24 +53,22 @@ ThreadObserverTy::giveWatchpoints(ObservedThreadTy &Thread) {
   Thread.HasWatchpoints = true;
   const GuardTy Guard(SystemLock);
   watchpoints::addThisThread();
-  Watcher.commit(/*IsForced=*/Watcher.hasWatches());
+  if (!Watches.isEmpty())
+    Service.noteChange();
+  Watcher.commit();
 }
 
 void ThreadObserverTy::endThread() {
   // The engine may have given the row to another thread by now.
   HostThreadTy::get().Row = nullptr;
   const EventScopeTy Scope(*this);
-  const bool WasProgramsOwn = Scope.getThread().IsProgramsOwn;
+
   Scope.getThread().HasEnded = true;
   Scope.apply(Tracker.threadEnded(Scope.getThread()));
   if (Scope.getThread().HasWatchpoints) {
     const GuardTy Guard(SystemLock);
     watchpoints::removeThisThread();
   }
-  open_ranges::endAllOfThisThread();
-  signals::releaseThread();
-  if (WasProgramsOwn && --NumProgramThreads == 0)
-    Judge.stopThread();
 }
 
 LLVM_ATTRIBUTE_NOINLINE void

@@ -12,20 +12,22 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_THREADS_H
 #define OMPSYNC_CHECK_OBSERVE_THREADS_H
 
-#include "Check/Observe/Judge.h"
 #include "Check/Observe/TaskTracker.h"
-#include "Host/Stepper.h"
+#include "Check/Observe/Watcher.h"
 
 #include <pthread.h>
 
 namespace llvm::omp::target::force_sync {
 
+class ConstructObserverTy;
 struct IssuingTaskTy;
 
 /// This is plain data, since it is used until the very end of its thread.
 struct ObservedThreadTy : ThreadTasksTy {
   /// The nowait whose routine the thread is in.
   IssuingTaskTy *Issuer;
+  /// The innermost construct that it is in.
+  ConstructObserverTy *Construct;
   bool IsAdopted, HasWatchpoints, HasEnded;
 
   static ObservedThreadTy &get() {
@@ -41,28 +43,17 @@ LLVM_LIBRARY_VISIBILITY extern ThreadObserverTy *ActiveObserver;
 
 class ThreadObserverTy {
 public:
-  ThreadObserverTy(LockedModelTy &Model, WatcherTy &Watcher, JudgeTy &Judge,
-                   ReporterTy &Reporter);
+  ThreadObserverTy(WatchServiceTy &Service, LockedModelTy &Model,
+                   WatcherTy &Watcher, ReporterTy &Reporter);
 
   TaskTrackerTy Tracker;
 
-  /// Each event runs within one of these. It first has the queued hits judged,
-  /// since they came before it, and at its end has the findings written down.
-  class EventScopeTy {
+  /// Each event of a task runs within one of these.
+  class EventScopeTy : public WatchServiceTy::EventScopeTy {
   public:
-    explicit EventScopeTy(ThreadObserverTy &Observer) : Observer(Observer) {
-      if (Host.Row)
-        Host.Row->IsInspecting = true;
-      if (Host.OwnDepth == 1)
-        Observer.Judge.judgeQueued();
-    }
-    LLVM_ATTRIBUTE_ALWAYS_INLINE ~EventScopeTy() {
-      if (Host.OwnDepth != 1)
-        return;
-      Observer.Reporter.publishIfNeeded();
-      if (Host.Row)
-        Host.Row->IsInspecting = false;
-    }
+    explicit EventScopeTy(ThreadObserverTy &Observer, ThreadTy *Row = nullptr)
+        : WatchServiceTy::EventScopeTy(Observer.Service, Row),
+          Observer(Observer) {}
 
     /// Acts on what the tracker has done for this thread.
     void apply(const TaskEffectTy &Effect = {}) const {
@@ -72,10 +63,6 @@ public:
 
   private:
     ThreadObserverTy &Observer;
-    const OwnCallTy Own;
-
-  public:
-    HostThreadTy &Host = Own.Thread;
   };
 
   /// The calling thread was started by the program, or has shown by a construct
@@ -83,7 +70,8 @@ public:
   void claimForProgram(ObservedThreadTy &Thread) {
     if (!Thread.Task && !Thread.IsProgramsOwn && !Thread.HasEnded) {
       Thread.IsProgramsOwn = true;
-      ++NumProgramThreads;
+      adopt(Thread);
+      Service.countThread();
     }
   }
 
@@ -94,14 +82,13 @@ private:
                      const ObservedThreadTy &Thread);
   void adopt(ObservedThreadTy &Thread);
   void giveWatchpoints(ObservedThreadTy &Thread);
-  static void startThread(bool IsProgramsOwn);
+  void startThread(bool IsProgramsOwn);
   void endThread();
 
+  WatchServiceTy &Service;
   WatcherTy &Watcher;
-  JudgeTy &Judge;
   ReporterTy &Reporter;
   pthread_key_t ThreadEnd;
-  std::atomic<unsigned> NumProgramThreads{0};
 };
 using EventScopeTy = ThreadObserverTy::EventScopeTy;
 

@@ -17,16 +17,6 @@
 
 namespace llvm::omp::target::force_sync {
 
-void addWordsOf(ArrayRef<char> Bytes, const NameTy *Variable,
-                SmallVectorImpl<HostItemTy> &Items) {
-  uintptr_t Word;
-  for (size_t At = 0; At + sizeof(Word) <= Bytes.size(); At += sizeof(Word)) {
-    std::memcpy(&Word, &Bytes[At], sizeof(Word));
-    if (PlausibleAddresses.contains(Word))
-      Items.push_back({HostItemTy::Word, RangeTy::at(Word, 0), Variable});
-  }
-}
-
 /// Returns what follows \p Address in a module's data or in the calling
 /// thread's stack. With \p IsConstant, nobody can write there.
 static RangeTy findRestOfSegment(uintptr_t Address, bool &IsConstant) {
@@ -120,9 +110,8 @@ void UnifiedObserverTy::findExtents(SmallVector<HostItemTy, 0> Items) {
   keepExtentsApart();
 }
 
-void UnifiedObserverTy::begin(const KernelLaunchTy &Launch) {
-  if (!Launch.IsUnified && Launch.HostItems.empty())
-    return;
+void UnifiedObserverTy::begin(ArrayRef<HostItemTy> Items, bool IsSampled) {
+
   {
     const GuardTy Guard(ModelLock);
     if (!Construct.canRace())
@@ -130,21 +119,21 @@ void UnifiedObserverTy::begin(const KernelLaunchTy &Launch) {
   }
   // A GPU that meets a protected page takes that for a fault of the kernel's.
   {
-    WatcherTy &Watcher = Construct.Services.Watcher;
+    WatcherTy &Watcher = Construct.Watcher;
     const GuardTy Guard(SystemLock);
     Watcher.suspendForDownload(RangeTy::everything(), this);
     HasSuspendedWatches = true;
   }
   IsAlone = !HostThreadTy::get().areOthersRunning();
-  findExtents(Launch.HostItems);
+  findExtents(SmallVector<HostItemTy, 0>(Items));
   size_t NumBytes = 0;
   for (ExtentTy &Extent : Extents) {
     const size_t Size = Extent.Compared.size();
-    if (!Launch.IsSampled && Size > limits::AlwaysComparedInPlace) {
+    if (!IsSampled && Size > limits::AlwaysComparedInPlace) {
       noteGap(GapTy::ComparedNowAndThen, Extent.Item.Variable);
       continue;
     }
-    char *Room = Extent.Before.allocate(Size, Construct.Services.Snapshots);
+    char *Room = Extent.Before.allocate(Size, Construct.Tracker.Host.Snapshots);
     if (!Room) {
       noteGap(GapTy::TooLargeToCompare, Extent.Item.Variable);
     } else if (!readSafely(Extent.Compared, Room)) {
@@ -196,7 +185,7 @@ void UnifiedObserverTy::end(bool HasRun) {
     if (HasRun && Extent.Before)
       noteAccess(Extent);
   Extents.clear();
-  WatcherTy &Watcher = Construct.Services.Watcher;
+  WatcherTy &Watcher = Construct.Watcher;
   const GuardTy Guard(SystemLock);
   Watcher.resume(this);
   Watcher.commit();

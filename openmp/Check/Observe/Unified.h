@@ -18,16 +18,13 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// Appends each aligned word of \p Bytes that looks like an address.
-void addWordsOf(ArrayRef<char> Bytes, const NameTy *Variable,
-                SmallVectorImpl<HostItemTy> &Items);
-
 class UnifiedObserverTy {
 public:
   explicit UnifiedObserverTy(ConstructTy &Construct)
       : Construct(Construct), Model(Construct.Model) {}
 
-  void begin(const KernelLaunchTy &Launch) FORCE_SYNC_EXCLUDES(ModelLock);
+  void begin(ArrayRef<HostItemTy> Items, bool IsSampled)
+      FORCE_SYNC_EXCLUDES(ModelLock);
   /// Notes the kernel's accesses, if it \p HasRun.
   void end(bool HasRun) FORCE_SYNC_EXCLUDES(ModelLock);
 

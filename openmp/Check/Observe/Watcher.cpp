@@ -9,23 +9,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Watcher.h"
-#include "Arch/Constants.h"
-#include "Host/BorrowedSignals.h"
 #include "Host/Libraries/PendingCalls.h"
 #include "Host/Pages.h"
-#include "Host/Stepper.h"
-#include "Host/Traps.h"
-#include "Host/WatchTable.h"
-#include "Host/WatchpointPlan.h"
-#include "Support/Process.h"
 
 #define WITH_SYSTEM_LOCK FORCE_SYNC_REQUIRES(SystemLock)
 
 namespace llvm::omp::target::force_sync {
-
-static bool hasEdges(const WatchTy &Watch) {
-  return Watch.Edges[0] || Watch.Edges[1];
-}
 
 void WatcherTy::forEach(function_ref<bool(const EntryTy &)> IsChosen,
                         function_ref<void(PlaceInListTy)> Visit) {
@@ -35,23 +24,8 @@ void WatcherTy::forEach(function_ref<bool(const EntryTy &)> IsChosen,
 }
 
 void WatcherTy::end(PlaceInListTy Entry, EndingTy Ending) {
-  WatchTy &Watch = *Entry->Watch;
-  FORCE_SYNC_ASSERT(Ending != EndingTy::Lost || Watch.isLost(),
-                    "coverage hears why a watch was lost");
-  Watch.IsGone = true;
-  pages::giveBack(Watch);
-  Watches.remove(Watch);
-  // After a finding, whatever else was missed has the same fix.
-  if (Ending != EndingTy::Finding && Watch.isLost()) {
-    const GuardTy Guard(ModelLock);
-    Watch.forEachLoss([&](GapTy Why) FORCE_SYNC_REQUIRES(ModelLock) {
-      Model.Findings.noteGap(Why, Entry->Access.Place.Site,
-                             Entry->Access.Variable);
-    });
-  }
-  Ended.push_back(std::move(Entry->Watch));
+  Service.end(*Entry->Watch, Ending);
   Entries.erase(Entry);
-  HasChanged = true;
 }
 
 bool WatcherTy::endIfOutOfScope(PlaceInListTy Entry, const StackTy *Stack) {
@@ -160,32 +134,32 @@ void WatcherTy::start(HostCopyTy Copy, unsigned NumSteps) {
     return;
   makeRoomFor(Access);
   Reporter.noteOpenWatches(*Access.Place.Site);
-  auto New =
-      std::make_unique<WatchTy>(Access.Range, Access.IsWrite, Access.Changes);
-  WatchTy &Watch = *New;
-  const pending_calls::WatchStartTy Calls(Watch.Range);
-  std::optional<GapTy> WhyNoPages;
-  // A debugger would stop at each fault and each step.
-  if (!MayProtectPages || isBeingDebugged())
-    WhyNoPages = GapTy::PagesOff;
-  else if (Copy.IsKnownToDriver || Calls.IsPinned)
-    WhyNoPages = GapTy::PagesPinned;
-  pages::choose(Watch, WhyNoPages);
-  if (Watch.Pages)
-    traps::prepareForPages();
-  if (hasEdges(Watch))
-    traps::prepareForEdges();
-  if (hasEdges(Watch) && !isBeingDebugged())
-    stepper::grant(std::max(NumSteps, Copy.NumSteps));
-  Watch.takeImage(Snapshots);
-  EntryTy &Entry =
-      Entries.emplace_back(EntryTy{std::move(Copy), std::move(New), {}});
-  HasWatches = HasChanged = true;
-  for (const auto &[Range, Holder] : Downloads)
-    if (Range & Watch.Range)
-      suspend(Entry, Holder);
-  Watches.add(Watch);
-  pages::update(Watch);
+  const auto Entry = Entries.insert(Entries.end(), {std::move(Copy), {}, {}});
+  WatchRequestTy Request;
+  Request.Range = Entry->Access.Range;
+  Request.DoReadsMatter = Entry->Access.IsWrite;
+  Request.Changes = Entry->Access.Changes;
+  Request.IsKnownToDriver = Entry->IsKnownToDriver;
+  Request.NumSteps = NumSteps;
+  Request.OnAccess = [this, Entry](const HitTy &Hit, const StackTy &Stack)
+                         WITH_SYSTEM_LOCK {
+                           compareWithHit(Entry, describe(Hit, Stack), Stack);
+                         };
+  Request.OnLoss = [this, Entry](GapTy Why) {
+    const GuardTy Guard(ModelLock);
+    Model.Findings.noteGap(Why, Entry->Access.Place.Site,
+                           Entry->Access.Variable);
+  };
+  HasWatches = true;
+  if (Service.start(Request, [&](WatchTy &Watch) WITH_SYSTEM_LOCK {
+        Entry->Watch = &Watch;
+        for (const auto &[Range, Holder] : Downloads)
+          if (Range & Watch.Range)
+            suspend(*Entry, Holder);
+      }))
+    return;
+  Request.OnLoss(GapTy::TooManyWatches);
+  Entries.erase(Entry);
 }
 
 void WatcherTy::inspectAllIn(RangeTy Range) {
@@ -222,7 +196,7 @@ void WatcherTy::suspendForTask(const TaskTy &Task, bool IsLate) {
         if (!IsLate && endIfTampered(Entry))
           return;
         suspend(*Entry, &Task);
-        HasChanged = true;
+        Service.noteChange();
       });
 }
 
@@ -238,12 +212,12 @@ void WatcherTy::resume(const void *Holder) {
       --Watch.NumSuspensions;
       continue;
     }
-    Watch.takeImage(Snapshots);
+    Watch.takeImage(Service.Snapshots);
     // Threads that went on meanwhile took no notice of this watch.
     Watch.NeedsFollowing = false;
     --Watch.NumSuspensions;
     pages::update(Watch);
-    HasChanged = true;
+    Service.noteChange();
   }
 }
 
@@ -254,8 +228,8 @@ void WatcherTy::noteRunning(const TaskTy *Task) {
       Entry.Watch->lose(GapTy::OpenForATask);
 }
 
-void WatcherTy::judge(PlaceInListTy Entry, const AccessTy &Access,
-                      const StackTy &Stack) {
+void WatcherTy::compareWithHit(PlaceInListTy Entry, const AccessTy &Access,
+                               const StackTy &Stack) {
   const TaskTy &Task = *Entry->Access.Task;
   const bool IsFree = Access.Action == ActionTy::HostFree;
   if (Task.Stamp.isOver())
@@ -266,7 +240,7 @@ void WatcherTy::judge(PlaceInListTy Entry, const AccessTy &Access,
       end(Entry, EndingTy::WaitedFor);
     } else if (Access.Task->IsExplicit) {
       suspend(*Entry, Access.Task.get());
-      HasChanged = true;
+      Service.noteChange();
     }
     return;
   }
@@ -291,13 +265,27 @@ void WatcherTy::judge(PlaceInListTy Entry, const AccessTy &Access,
     end(Entry, EndingTy::Finding);
 }
 
-void WatcherTy::judge(const AccessTy &Access, const StackTy &Stack) {
-  forEach(
-      [&](const EntryTy &Entry) {
-        return !!(Entry.Access.Range & Access.Range);
-      },
-      [&](PlaceInListTy Entry)
-          WITH_SYSTEM_LOCK { judge(Entry, Access, Stack); });
+AccessTy WatcherTy::describe(const HitTy &Hit, const StackTy &Stack) {
+  AccessTy Access;
+  Access.Range = Hit.Range;
+  Access.Action = Hit.Kind == HitTy::Free   ? ActionTy::HostFree
+                  : Hit.Kind == HitTy::Call ? ActionTy::HostCall
+                                            : ActionTy::HostAccess;
+  Access.IsWrite = Hit.IsWrite;
+  Access.IsSeen = Hit.IsExact;
+  Access.LaneSize = Hit.LaneSize;
+  Access.Callee = Hit.Callee;
+  Access.Place.Stack = &Stacks.intern(Stack, Hit.InstructionAddress);
+  // The task is alive, since its end is an event and so comes after this.
+  Access.Task = static_cast<TaskTy *>(Hit.Actor);
+  return Access;
+}
+
+void WatcherTy::checkHit(const HitTy &Hit, const StackTy &Stack) {
+  const AccessTy Access = describe(Hit, Stack);
+  noteCounts();
+  const GuardTy Guard(ModelLock);
+  Model.check(Access);
 }
 
 void WatcherTy::endWhatIsOver() {
@@ -316,56 +304,15 @@ void WatcherTy::endAll() {
                              : EndingTy::Finding);
 }
 
-void WatcherTy::shareWatchpoints() {
-  auto IsCandidate = [](const WatchTy &Watch) {
-    return hasEdges(Watch) && Watch.isArmed();
-  };
-  SmallVector<const WatchTy *> Candidates;
-  const bool IsSignalInUse = signals::isWatchpointSignalInUse();
-  for (const EntryTy &Entry : reverse(Entries))
-    if (IsCandidate(*Entry.Watch) && !IsSignalInUse)
-      Candidates.push_back(Entry.Watch.get());
-  const WatchpointPlanTy Plan(Candidates);
-
-  std::optional<GapTy> WhyUnreliable;
-  if (!watchpoints::set(Plan.getWatchpoints()))
-    WhyUnreliable = GapTy::NoWatchpoints;
-  else if (IsSignalInUse)
-    WhyUnreliable = GapTy::SignalBlocked;
-  else if (watchpoints::isAnyThreadWithout())
-    WhyUnreliable = GapTy::TooManyThreads;
-
-  bool WantsSteps = false, HasNewNeed = false;
-  for (const EntryTy &Entry : Entries) {
-    WatchTy &Watch = *Entry.Watch;
-    WantsSteps |=
-        hasEdges(Watch) && (WhyUnreliable || !arch::AreWatchpointsPrompt ||
-                            !Plan.coversScalar(Watch));
-    const bool NeedsFollowing = IsCandidate(Watch) && Watch.hasChangedEdges() &&
-                                (WhyUnreliable || !Plan.coversReadsOf(Watch));
-    Watch.GapIfUnfollowed =
-        Watch.WhyNoPages.value_or(WhyUnreliable.value_or(GapTy::PartOfAPage));
-    if (Watch.NeedsFollowing.exchange(NeedsFollowing) || !NeedsFollowing)
-      continue;
-    HasNewNeed = true;
-    // A thread can only start to be followed when it comes through our code.
-    if (HostThreadTy::get().areOthersRunning())
-      Watch.lose(Watch.GapIfUnfollowed);
-  }
-  stepper::setWanted(WantsSteps, HasNewNeed);
-}
-
-void WatcherTy::commit(bool IsForced) {
-  if (!std::exchange(HasChanged, false) && !IsForced)
-    return;
-  shareWatchpoints();
-  if (Watches.isUnsearched())
-    Ended.clear();
+void WatcherTy::noteCounts() {
   HasSuspended = any_of(
       Entries, [](const EntryTy &Entry) { return !Entry.Holders.empty(); });
   HasWatches = !Entries.empty();
-  FORCE_SYNC_ASSERT(Entries.empty() == Watches.isEmpty(),
-                    "the handlers see the watches that there are");
+}
+
+void WatcherTy::commit() {
+  Service.commit();
+  noteCounts();
 }
 
 #undef WITH_SYSTEM_LOCK

@@ -13,7 +13,7 @@
 #define OMPSYNC_CHECK_OBSERVE_WATCHER_H
 
 #include "Check/Observe/Reporter.h"
-#include "Host/Watch.h"
+#include "Host/Service/WatchService.h"
 
 #include <list>
 
@@ -25,17 +25,13 @@ struct HostCopyTy {
   OwnerTy Owner;
   /// A GPU's driver has pinned the memory, or manages it.
   bool IsKnownToDriver = false;
-  /// Threads are to be followed for at least so long.
-  unsigned NumSteps = 0;
 };
 
 class WatcherTy {
 public:
-  WatcherTy(LockedModelTy &Model, ReporterTy &Reporter,
-            CallStackTableTy &Stacks, SnapshotBudgetTy &Snapshots,
-            bool MayProtectPages)
-      : Model(Model), Reporter(Reporter), Stacks(Stacks), Snapshots(Snapshots),
-        MayProtectPages(MayProtectPages) {}
+  WatcherTy(WatchServiceTy &Service, LockedModelTy &Model, ReporterTy &Reporter,
+            CallStackTableTy &Stacks)
+      : Service(Service), Model(Model), Reporter(Reporter), Stacks(Stacks) {}
 
   /// These two need no lock, and spare most events from taking one.
   bool hasWatches() const { return HasWatches; }
@@ -62,30 +58,27 @@ public:
   /// A thread goes on with the program, where suspended watches cannot see it.
   void noteRunning(const TaskTy *Task) FORCE_SYNC_REQUIRES(SystemLock);
 
-  /// Has the detectors judge an access of the host, made on that \p Stack.
-  void judge(const AccessTy &Access, const StackTy &Stack)
+  /// Compares an access of the host with what is outstanding on the devices.
+  void checkHit(const HitTy &Hit, const StackTy &Stack)
       FORCE_SYNC_REQUIRES(SystemLock);
 
   void endWhatIsOver() FORCE_SYNC_REQUIRES(SystemLock);
   /// The program ends, so each task that is left gets a finding as unwaited.
   void endAll() FORCE_SYNC_REQUIRES(SystemLock);
 
-  /// Shares out the watchpoints anew if anything has changed, or \p IsForced.
-  /// It is to follow each batch of the calls above.
-  void commit(bool IsForced = false) FORCE_SYNC_REQUIRES(SystemLock);
+  /// This is to follow each batch of the calls above.
+  void commit() FORCE_SYNC_REQUIRES(SystemLock);
 
 private:
   struct EntryTy : HostCopyTy {
-    std::unique_ptr<WatchTy> Watch;
+    WatchTy *Watch = nullptr;
     SmallVector<const void *, 1> Holders;
     unsigned NumPossibleHits = 0;
   };
   using EntriesTy = std::list<EntryTy>;
   using PlaceInListTy = EntriesTy::iterator;
 
-  /// A watch ends in one of these ways and in no other, so that a check which
-  /// finds nothing has either kept looking or says that it has not.
-  enum class EndingTy : uint8_t { ArmedAgain, Finding, WaitedFor, Lost };
+  using EndingTy = WatchEndingTy;
   void end(PlaceInListTy Entry, EndingTy Ending)
       FORCE_SYNC_REQUIRES(SystemLock);
 
@@ -99,29 +92,28 @@ private:
       FORCE_SYNC_REQUIRES(SystemLock);
   bool endIfTampered(PlaceInListTy Entry) FORCE_SYNC_REQUIRES(SystemLock);
 
-  void judge(PlaceInListTy Entry, const AccessTy &Access, const StackTy &Stack)
-      FORCE_SYNC_REQUIRES(SystemLock);
+  void noteCounts() FORCE_SYNC_REQUIRES(SystemLock);
+  AccessTy describe(const HitTy &Hit, const StackTy &Stack);
+  void compareWithHit(PlaceInListTy Entry, const AccessTy &Access,
+                      const StackTy &Stack) FORCE_SYNC_REQUIRES(SystemLock);
   /// Returns whether MPI is still at work on those bytes, which is a finding.
   bool conflictsWithPendingCall(const AccessTy &Copy)
       FORCE_SYNC_REQUIRES(SystemLock);
   void makeRoomFor(const AccessTy &Access) FORCE_SYNC_REQUIRES(SystemLock);
   void suspend(EntryTy &Entry, const void *Holder)
       FORCE_SYNC_REQUIRES(SystemLock);
-  void shareWatchpoints() FORCE_SYNC_REQUIRES(SystemLock);
 
+  WatchServiceTy &Service;
   LockedModelTy &Model;
   ReporterTy &Reporter;
   CallStackTableTy &Stacks;
-  SnapshotBudgetTy &Snapshots;
-  const bool MayProtectPages;
 
   /// The oldest comes first.
   EntriesTy Entries FORCE_SYNC_GUARDED_BY(SystemLock);
-  /// A signal handler may still be reading these.
-  std::vector<std::unique_ptr<WatchTy>> Ended FORCE_SYNC_GUARDED_BY(SystemLock);
+
   std::vector<std::pair<RangeTy, const void *>>
       Downloads FORCE_SYNC_GUARDED_BY(SystemLock);
-  bool HasChanged FORCE_SYNC_GUARDED_BY(SystemLock) = false;
+
   std::atomic<bool> HasWatches{false}, HasSuspended{false};
 };
 

@@ -186,11 +186,7 @@ static void takeCures(const TrialTy &Trial, rt::CensusTy &Census,
     Run.Cures = std::move(Census.Cures);
     Run.CuresLeftOut = std::move(Census.CuresLeftOut);
   }
-  for (const rt::FindingRecordTy &Finding : Census.Findings)
-    for (const uint64_t Occurrence : Finding.Occurrences)
-      if (Occurrence >= rt::FirstProbeOccurrence && Finding.Second.Line)
-        Run.HostLines.emplace(Occurrence - rt::FirstProbeOccurrence,
-                              Finding.Second);
+  Run.HostLines = std::move(Census.HostLines);
 }
 
 /// This is the part of a run during which its changes to files are in place.

@@ -36,7 +36,7 @@ Error writeFile(StringRef Path, StringRef Text) {
 }
 
 std::string expandOutputName(const std::string &Pattern) {
-  const rt::ProcessTy Process;
+  const rt::ProcessTy Process(getenv);
   return rt::expandLogPattern(Pattern, Process.Pid, Process.Host,
                               Process.Rank.value_or(0))
       .value_or(Pattern);

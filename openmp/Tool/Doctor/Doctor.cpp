@@ -108,7 +108,8 @@ void DoctorTy::checkMachine() {
     ok("our runtimes are in " + quote(Folder));
   ok("the interposer, for a program's own runtimes, is in " + quote(Folder));
 
-  if (std::string Symbolizer = rt::findSymbolizer(); !Symbolizer.empty())
+  if (std::string Symbolizer = rt::findSymbolizer(getenv).Program;
+      !Symbolizer.empty())
     ok("backtraces are read by " + quote(Symbolizer));
   else
     problem("there is no llvm-symbolizer, so backtraces and API calls have no "

@@ -19,8 +19,7 @@ namespace ompsync {
 
 /// A check runs with everything synchronized, so it takes no choice of waits.
 static constexpr bool isOfCheck(rt::OptionIdTy Id) {
-  return Id == rt::OptionIdTy::Timeout || Id == rt::OptionIdTy::Signals ||
-         Id == rt::OptionIdTy::Log;
+  return Id >= rt::OptionIdTy::Timeout;
 }
 
 #define OPTION(Id, Variable, Flag, Value, Accepted, Help)                      \

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 SHARED = ["Arch", "Support", "Formats", "Core"]
+HOST = ["Host", "Host/Libraries", "Host/Service"]
 BELOW_CHECK = [*SHARED, "Buffers"]
-HOST = ["Host", "Host/Libraries"]
 CHECK = [*HOST, "Check/Model", "Check/Findings", "Check/Detect"]
-INSPECTORS = ["Check/Observe/Checker.h", "Cure/Curer.h"]
-ENGINE = [*SHARED, "Force", "Report", *INSPECTORS, "Engine"]
+SUBSCRIBERS = ["Check/Observe/Checker.h", "Cure/Curer.h", "Cure/Probes.h"]
+ENGINE = [*SHARED, "Force", "Report", "Buffers/Tracker.h", *SUBSCRIBERS, "Engine"]
 TOOL = [*SHARED, "Tool/Common", "Tool/Launch"]
 PROCESSORS = ["Arch/X86_64", "Arch/AArch64"]
 MAY_INCLUDE = {
@@ -24,12 +24,13 @@ MAY_INCLUDE = {
     "Report": SHARED,
     "Host": SHARED,
     "Host/Libraries": [*SHARED, "Host"],
-    "Buffers": SHARED,
+    "Host/Service": [*SHARED, *HOST],
+    "Buffers": [*SHARED, *HOST],
     "Check/Model": SHARED,
     "Check/Findings": [*BELOW_CHECK, "Report"],
     "Check/Detect": [*BELOW_CHECK, "Check/Model", "Check/Findings"],
     "Check/Observe": [*BELOW_CHECK, "Report/ReportWriter.h", *CHECK],
-    "Cure": BELOW_CHECK,
+    "Cure": [*BELOW_CHECK, *HOST],
     "Engine": ENGINE,
     "Patched": ENGINE,
     "Interposer": ENGINE,
@@ -53,9 +54,17 @@ FORBIDDEN = [
      r"uc_mcontext|\w+intrin\.h)\b",
      "names a register, an instruction or a processor",
      [folder for folder in MAY_INCLUDE if not folder.startswith("Arch")]),
-    # These run under the leaf lock.
+    # These run under the leaf lock, or are plain data.
     (r"<(unistd|csignal|sys/\w+)(\.h)?>|Support/Memory\.h|DeviceMemoryTy",
-     "could block or fault", ["Check/Model", "Check/Detect"]),
+     "could block or fault", ["Check/Model", "Check/Detect", "Cure/Merge.cpp"]),
+    # The settings come from one table, and are handed in.
+    (r"\bgetenv\b", "reads the environment",
+     [folder for folder in MAY_INCLUDE
+      if folder.startswith((*SHARED, "Force", "Report", "Host/", "Buffers", "Check", "Cure"))
+      or folder == "Host"]),
+    # Only the service of the watches wraps the allocator and protects pages.
+    (r"\b(malloc_usable_size|mprotect|sigaction)\b", "does the job of Host", ["Buffers", "Cure"]),
+    
     # These run in signal handlers.
     (r"GuardTy|mutex", "takes a lock", ["Host", *PROCESSORS]),
 ]
@@ -75,7 +84,7 @@ for file in root.rglob("*"):
         if not {header, str(Path(header).parent)} & {folder, *MAY_INCLUDE[folder]}:
             problems.append(f"{name} must not include {header}")
     for pattern, fault, folders in FORBIDDEN:
-        if folder in folders and re.search(pattern, file.read_text()):
+        if {folder, str(name)} & {*folders} and re.search(pattern, file.read_text()):
             problems.append(f"{name} {fault}")
 try:
     graphlib.TopologicalSorter(graph).prepare()

@@ -1,5 +1,6 @@
-// Each function breaks a rule for the locks of a check, and must not compile.
+// Each function breaks a rule for the locks, and must not compile.
 #include "Check/Observe/LockedModel.h"
+#include "Cure/Mirror.h"
 
 using namespace llvm::omp::target::force_sync;
 
@@ -10,4 +11,13 @@ bool useModelWithoutLock(LockedModelTy &Model) {
 void takeLocksInTheWrongOrder() {
   const GuardTy Leaf(ModelLock);
   const GuardTy Outer(SystemLock);
+}
+
+void mirrorWithoutLock(MirrorCureTy &Mirror, BufferTy &Buffer) {
+  Mirror.forget(Buffer);
+}
+
+void carryUnderTheLeafLock() {
+  const GuardTy Leaf(ModelLock);
+  const GuardTy Outer(CarryLock);
 }

@@ -9,14 +9,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef OMPSYNC_CHECK_OBSERVE_LOCKS_H
-#define OMPSYNC_CHECK_OBSERVE_LOCKS_H
+#ifndef OMPSYNC_CORE_LOCKS_H
+#define OMPSYNC_CORE_LOCKS_H
 
 #include "Support/Lock.h"
 
 namespace llvm::omp::target::force_sync {
 
-/// This guards the model, the buffers, the detectors and the queue of findings.
+/// This guards the buffers, and a check's model, detectors and queue of
+/// findings.
 inline LeafLockTy ModelLock;
 
 /// This lets one thread at a time change the watches or write findings down,
@@ -25,4 +26,4 @@ inline BlockingLockTy SystemLock FORCE_SYNC_LOCKING(acquired_before(ModelLock));
 
 } // namespace llvm::omp::target::force_sync
 
-#endif // OMPSYNC_CHECK_OBSERVE_LOCKS_H
+#endif // OMPSYNC_CORE_LOCKS_H
