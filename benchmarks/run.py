@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Measure the mode on the host device, beside the stock runtime."""
+"""Measure the mode on the host device, beside the stock runtime.
+
+BENCH_SECTIONS, if set, names the sections to run.
+"""
 
 import argparse
 import os
@@ -8,10 +11,12 @@ import statistics
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Callable
 
+import growth
 import many_kernels
 import offload_compiler
-from common import Word, run, run_main
+from common import Failure, Word, run, run_main
 
 HERE = Path(__file__).resolve().parent
 MODE = "LIBOMPTARGET_FORCE_SYNCHRONIZE"
@@ -95,17 +100,19 @@ def compare_interposers(build: Path, triple: str, stock: Settings) -> None:
 
 def compare_check(build: Path, stock: Settings) -> None:
     tool = build / "bin" / "omp-sync"
-    print_row("Time loop, µs a step", "run", "check")
-    print_row(*["---"] * 3)
+    modes = ("run", "check", "run --mirror all")
+    print_row("Time loop, µs a step", *modes)
+    print_row(*["---"] * 4)
     # The best of many short runs, since a shared machine's speed comes and goes.
     for size, steps in ((64, 50_000), (4096, 30_000), (40_960, 5_000)):
-        times: dict[str, list[float]] = {"run": [], "check": []}
-        for command in [*times] * 21:
-            output = run(tool, command, "./time_loop", str(size), str(steps), env=stock)
-            times[command].append(float(output.split()[0]))
-        plain, checked = (min(values) for values in times.values())
-        ratio = f"{checked:.1f} ({checked / plain:.2f})"
-        print_row(f"{size:,} points", f"{plain:.1f}", ratio)
+        times: dict[str, list[float]] = {mode: [] for mode in modes}
+        for mode in modes * 21:
+            job = ["./time_loop", str(size), str(steps)]
+            output = run(tool, *mode.split(), *job, env=stock)
+            times[mode].append(float(output.split()[0]))
+        plain, *others = (min(values) for values in times.values())
+        ratios = (f"{time:.1f} ({time / plain:.2f})" for time in others)
+        print_row(f"{size:,} points", f"{plain:.1f}", *ratios)
     for millions in (1, 10):
         count = str(millions * 10**6 // 2)
         output = run(tool, "check", "./time_loop", "64", count, env=stock)
@@ -148,6 +155,19 @@ def compare_mirror(build: Path, stock: Settings) -> None:
         )
 
 
+def compare_growth(build: Path, stock: Settings) -> None:
+    print_row("Processor seconds (ratio for ten times the job)", *growth.MODES)
+    print_row(*["---"] * 4)
+    for shape, size in growth.SIZES.items():
+        pairs = (
+            growth.compare(
+                f"{build}/bin/omp-sync", mode, "./growing_job", shape, size, stock
+            )
+            for mode in growth.MODES
+        )
+        print_row(f"{shape}, {size:,}", *(f"{s:.2f} ({r:.1f})" for s, r in pairs))
+
+
 def count_runs_for_cures(build: Path, stock: Settings) -> None:
     for program in ("./late_element", "./many_kernels"):
         with tempfile.TemporaryDirectory() as folder:
@@ -183,28 +203,32 @@ def main() -> None:
     parser.add_argument("clang")
     parser.add_argument("triple")
     options = parser.parse_args()
-    flags = offload_compiler.host_flags(options.build, options.triple)
+    build, base = options.build, {"OMP_TARGET_OFFLOAD": "mandatory", MODE: "0"}
+    stock = {**base, "LD_LIBRARY_PATH": f"{build}/stock"}
+    off = {**base, "LD_LIBRARY_PATH": f"{build}/lib"}
+    on = {**off, MODE: "1"}
+    setups = {"stock": stock, "mode off": off, "mode on": on}
+    sections: dict[str, Callable[[], None]] = {
+        "region": lambda: compare_with_stock(setups),
+        "interposer": lambda: compare_interposers(build, options.triple, stock),
+        "time-loop": lambda: compare_check(build, stock),
+        "host-code": lambda: compare_host_code(build, stock),
+        "mirror": lambda: compare_mirror(build, stock),
+        "growth": lambda: compare_growth(build, stock),
+        "search": lambda: count_runs_for_cures(build, stock),
+        "sites": lambda: compare_site_lists(on),
+        "waits": lambda: compare_waits(off, on),
+    }
+    chosen = os.environ.get("BENCH_SECTIONS", "").split() or [*sections]
+    if unknown := set(chosen) - set(sections):
+        raise Failure(f"{min(unknown)} is no section; try {', '.join(sections)}.")
+    flags = offload_compiler.host_flags(build, options.triple)
     Path("many_kernels.c").write_text(many_kernels.make_source(guilty=127))
     for source in (*HERE.glob("*.c"), Path("many_kernels.c")):
         run(options.clang, "-O2", "-g", *flags, source, "-o", source.stem)
-    base = {"OMP_TARGET_OFFLOAD": "mandatory", MODE: "0"}
-    stock = {**base, "LD_LIBRARY_PATH": f"{options.build}/stock"}
-    off = {**base, "LD_LIBRARY_PATH": f"{options.build}/lib"}
-    on = {**off, MODE: "1"}
-    compare_with_stock({"stock": stock, "mode off": off, "mode on": on})
-    print()
-    compare_interposers(options.build, options.triple, stock)
-    print()
-    compare_check(options.build, stock)
-    print()
-    compare_host_code(options.build, stock)
-    print()
-    compare_mirror(options.build, stock)
-    print()
-    count_runs_for_cures(options.build, stock)
-    print()
-    compare_site_lists(on)
-    compare_waits(off, on)
+    for name in chosen:
+        sections[name]()
+        print()
 
 
 if __name__ == "__main__":

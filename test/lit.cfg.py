@@ -136,7 +136,7 @@ if config.settings.get("double"):
     config.available_features.add("double")
     # The others need the host device's signals or threads, or use no device.
     config.test_format.only = (
-        r"cure/(faults|flags)|device/|races/"
+        r"cure/(faults|flags|harmless|random)|device/|races/"
         r"|tool/(hidden-race|plugin-waits|call-sites)"
         r"|check/(device|gaps|harmless|host|loop|regions|unified|values)\."
     )

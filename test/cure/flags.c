@@ -17,6 +17,12 @@
 // RUN:   exits 2 omp-sync run $flag touch ran; done
 // RUN: test ! -e ran
 //
+// A check sees the data as a cure has left it, and still finds a race.
+// RUN: exits 3 omp-sync check --strict ./faults partialUpdate 2>&1 | grep 'stale'
+// RUN: omp-sync check --strict --mirror all ./faults partialUpdate 2>&1 | not grep 'stale'
+// RUN: for cure in --mirror=all --zero=all --serial=all; do \
+// RUN:   exits 1 omp-sync check $cure ./app race 2>&1 | grep 'SUMMARY: .*race on Data'; done
+//
 // RUN: omp-sync run --mirror all ./app freed 2>&1 | grep 'Gone .* is no longer mirrored, as its host memory is gone'
 // RUN: omp-sync run --mirror all ./app outOfScope
 // RUN: omp-sync run --mirror all ./app attached
@@ -115,6 +121,13 @@ CASE(bothChange) {
     Seen = Data[0];
   }
   REQUIRE(Seen == 0.1 && Data[0] == 2);
+}
+
+CASE(race) {
+#pragma omp target nowait map(Data)
+  Data[1] = 1;
+  Sink = (int)Data[1];
+#pragma omp taskwait
 }
 
 CASE(zeros) {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""usage: both_front_ends.py BUILD COUNT
+"""usage: both_front_ends.py SCRIPT BUILD COUNT
 
-Runs measure.py on the patched runtime, and then through the interposer.
+Runs a script of this folder on the patched runtime, and then through the interposer.
 """
 
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import offload_compiler
 
-build, count = sys.argv[1:]
+script, build, count = sys.argv[1:]
 triple = subprocess.check_output(["clang-19", "-dumpmachine"], text=True).strip()
 setups = [
     ("LLVM 19", ["clang-19", *offload_compiler.host_flags(build, triple)],
@@ -24,7 +24,7 @@ status = 0
 for name, compiler, runtimes in setups:
     print(name, flush=True)
     status |= subprocess.call(
-        [sys.executable, "-B", Path(__file__).with_name("measure.py"), "--count", count,
+        [sys.executable, "-B", Path(__file__).with_name(script), "--count", count,
          "--", *compiler, "-g"],
         env={**os.environ, "PATH": f"{build}/bin:{os.environ['PATH']}",
              "LD_LIBRARY_PATH": str(runtimes), "OMP_TARGET_OFFLOAD": "mandatory"},

@@ -5,19 +5,14 @@ It fails on a false certain finding, on a race that is missed with no word in
 not_watched, on a program that is harmed, or if too many races are missed at all.
 """
 
-import argparse
 import collections
 import json
-import os
 import subprocess
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+import batches
 import programs
 
-BATCH = 20
 FAULTS = ("false certain finding", "missed in silence", "harmed")
 MISSES = ("found with no second line", "missed, and a gap is named", FAULTS[1])
 NOISE = "twin with a possible finding"
@@ -65,12 +60,7 @@ def judge_twin(report):
 
 def run_batch(seeds, compiler, folder):
     text, facts = programs.make_source(seeds)
-    program = folder / f"from{seeds[0]}"
-    program.with_suffix(".c").write_text(text)
-    level = f"-O{seeds[0] // BATCH % 3}"
-    subprocess.run(
-        [*compiler, level, program.with_suffix(".c"), "-o", program], check=True
-    )
+    program, level = batches.build(text, seeds, compiler, folder)
     outcomes = []
     for seed, (description, culprit, other) in facts.items():
         racy, is_racy_harmed = check(program, str(seed))
@@ -84,32 +74,18 @@ def run_batch(seeds, compiler, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=1000)
+    parser = batches.make_parser(__doc__)
     parser.add_argument("--most-missed", type=float, default=5, metavar="PERCENT")
-    parser.add_argument("--keep", type=Path, help="a folder for the programs")
-    parser.add_argument("compiler", nargs="+", help="with its flags, after --")
     options = parser.parse_args()
-    seeds = range(options.first, options.first + options.count)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(exist_ok=True)
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            batches = list(pool.map(
-                lambda at: run_batch(seeds[at:at + BATCH], options.compiler,
-                                     folder.resolve()),
-                range(0, len(seeds), BATCH),
-            ))
     counts = collections.Counter()
-    for outcome, program in (row for batch in batches for row in batch):
+    for outcome, program in batches.run(options, run_batch):
         counts[outcome] += 1
         if outcome in (*FAULTS, *MISSES, NOISE):
             print(f"{outcome}: {program}")
     for outcome in sorted({*counts, *FAULTS}):
         print(f"{counts[outcome]:6} {outcome}")
-    missed = 100 * sum(counts[outcome] for outcome in MISSES) / len(seeds)
-    print(f"{len(seeds)} programs, {missed:.1f}% missed")
+    missed = 100 * sum(counts[outcome] for outcome in MISSES) / options.count
+    print(f"{options.count} programs, {missed:.1f}% missed")
     return any(counts[fault] for fault in FAULTS) or missed > options.most_missed
 
 
