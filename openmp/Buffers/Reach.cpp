@@ -115,8 +115,9 @@ private:
     return Buffer != nullptr;
   }
 
-  ReachedTy &append(const BufferRefTy &Buffer, DeviceRangeTy Range,
-                    const NameTy *Variable) FORCE_SYNC_REQUIRES(ModelLock) {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE ReachedTy &
+  append(const BufferRefTy &Buffer, DeviceRangeTy Range, const NameTy *Variable)
+      FORCE_SYNC_REQUIRES(ModelLock) {
     Buffer->PlaceInReach = Launch.Reach.size();
     Launch.KeptAlive.push_back(Buffer);
     return Launch.Reach.emplace_back(ReachedTy{Buffer.get(), Range, Variable});
@@ -153,7 +154,8 @@ private:
     return true;
   }
 
-  void addPrivateItem(int Item) FORCE_SYNC_REQUIRES(ModelLock) {
+  LLVM_ATTRIBUTE_NOINLINE void addPrivateItem(int Item)
+      FORCE_SYNC_REQUIRES(ModelLock) {
     SmallVector<HostItemTy> Words;
     addWordsOf(Facts[Item].Bytes, Facts[Item].Variable, Words);
     for (const HostItemTy &Word : Words)
@@ -175,7 +177,8 @@ private:
       add(Tracker.Buffers.find(Found->Range.Begin));
   }
 
-  void addMappedItem(int Item) FORCE_SYNC_REQUIRES(ModelLock) {
+  LLVM_ATTRIBUTE_NOINLINE void addMappedItem(int Item)
+      FORCE_SYNC_REQUIRES(ModelLock) {
     const RangeTy Host = getHost(Item);
     const ItemFactsTy &Own = Facts[Item];
     for (const auto &[Begin, Buffer] : Recalled)
@@ -210,12 +213,16 @@ private:
     }
   }
 
-  bool addItem(int Item) FORCE_SYNC_REQUIRES(ModelLock) {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool addItem(int Item)
+      FORCE_SYNC_REQUIRES(ModelLock) {
     if (!isUsed(Item))
       return true;
     const RangeTy Host = getHost(Item);
     const bool IsPrivate = Maps.Types[Item] & MapListTy::Private;
     if (!IsPrivate && (Maps.Types[Item] & MapListTy::Literal)) {
+      // Most are small numbers, such as a loop's bound.
+      if (Host.Begin < PlausibleAddresses.Begin)
+        return true;
       const BufferRefTy &Buffer = Tracker.Buffers.findWord(Host.Begin);
       const bool MayBeOfHost =
           !Buffer && PlausibleAddresses.contains(Host.Begin);
@@ -234,8 +241,14 @@ private:
       return true;
     }
     const BufferRefTy &Known = Tracker.Buffers.recallMirror(Host.Begin, Device);
-    return !IsPrivate && Known &&
-           add(Known, Known->toDevice(Host.Begin), Host.size(), Item);
+    if (IsPrivate || !Known)
+      return false;
+    // This is the way of a time loop's pointers.
+    if (!Host && Known->Variable && !Launch.find(*Known)) {
+      append(Known, Known->Range, Known->Variable);
+      return true;
+    }
+    return add(Known, Known->toDevice(Host.Begin), Host.size(), Item);
   }
 
   bool hasRoom() FORCE_SYNC_REQUIRES(ModelLock) {

@@ -61,6 +61,14 @@ SmallVector<RangeTy, 2> ClosedPagesTy::findClosed(RangeTy Within) const {
 }
 
 bool ClosedPagesTy::close(std::function<void(RangeTy)> OnNeed) {
+  // A device's image may be gone before the program's last destructor has run.
+  static std::atomic<bool> IsExiting{false};
+  [[maybe_unused]] static const int Unused = atexit([] {
+    IsExiting = true;
+    passGates(RangeTy::everything());
+  });
+  if (IsExiting)
+    return false;
   NumCompared = 0;
   WatchRequestTy Request;
   Request.Range = Host;

@@ -185,7 +185,7 @@ MirroredBufferTy *MirrorCureTy::findUsable(const BufferTy &Buffer) {
 }
 
 void MirrorCureTy::catchUp(MirroredBufferTy &Mirror, RangeTy Within) {
-  if (Mirror.PutOff.empty())
+  if (Mirror.PutOff.empty() || Mirror.Pages.isLost())
     return;
   const RangeTy Carried =
       carry(nullptr, Mirror, CureKindTy::Download,

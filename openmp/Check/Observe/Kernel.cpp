@@ -230,7 +230,6 @@ void KernelObserverTy::noteResults() {
     if (Construct.canRace())
       noteAccesses(Reached);
   }
-  Launch.Reach.clear();
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -620,6 +620,22 @@ CASE(needsWhatWasPutOff) {
   }
 }
 
+_Alignas(Page) long Lasting[N];
+#pragma omp declare target(Lasting)
+
+static void checkLasting(void) { _exit(!holds(Lasting, 79)); }
+
+// The handler comes before the first kernel, and so runs late.
+CASE(needsAGlobalAtExit) {
+  atexit(checkLasting);
+  for (int Step = 0; Step < 80; ++Step) {
+#pragma omp target
+    for (int I = 0; I < N; ++I)
+      Lasting[I] = Step;
+  }
+  REQUIRE(isClosed(Lasting + N / 2));
+}
+
 CASE(associatedMemory) { // correct
   long *Data = allocate(9), *Fives = allocate(5);
   void *OnDevice = omp_target_alloc(Size, 0);
