@@ -46,7 +46,7 @@ protected:
   ThreadTableTy Threads;
   LogWriterTy Log;
   CensusWriterTy Census{Process, ""};
-  BlameTy Blame{Process, Threads, Log, Census, ""};
+  BlameTy Blame{Process, Threads, Log, Census, {}};
   std::string Text;
   int LastThread = 0;
 };

@@ -72,7 +72,7 @@ TEST(ThreadTable, UnsynchronizedTableIsBounded) {
 }
 
 TEST(SiteTable, ForgetsAddressesOfAClosedLibrary) {
-  SiteTableTy Sites("", "");
+  SiteTableTy Sites("", {});
   SiteTableTy::CacheTy Cache;
   char Source[] = ";a.c;f;1;1;;";
   const SiteTy &Old = Sites.getConstruct(Cache, Source);
