@@ -138,7 +138,7 @@ if config.settings.get("double"):
     config.test_format.only = (
         r"cure/(faults|flags|harmless|random)|device/|races/"
         r"|tool/(hidden-race|plugin-waits|call-sites)"
-        r"|check/(device|gaps|harmless|host|loop|regions|unified|values)\."
+        r"|check/(allocators|device|gaps|harmless|host|loop|regions|unified|values)\."
     )
     config.environment["LD_LIBRARY_PATH"] = f"{lib}:{double}"
     clang, queues = f"for-double {clang}", ""

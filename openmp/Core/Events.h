@@ -117,6 +117,8 @@ struct PaddingTy {
   bool IsCut = false;
   /// It outlives the buffer, and the front end gives it back.
   bool StaysInPool = false;
+  /// The buffer is pinned or managed, so the host may write there too.
+  bool IsOpenToHost = false;
 
   uint64_t size() const { return uint64_t{Front} + Back; }
 };

@@ -16,6 +16,7 @@ namespace llvm::omp::target::force_sync {
 
 static thread_local InterposedConstructTy *CurrentConstruct = nullptr;
 static int (*GetDefaultDevice)();
+static int (*GetHostNumber)();
 
 static std::mutex KernelsMutex;
 static auto &KernelNames = *new DenseMap<const void *, const char *>;
@@ -187,13 +188,10 @@ template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
         Call.fail();
       return Result;
     } else {
-      // Of those that return a pointer, only a memset takes three arguments or
-      // more.
-      if constexpr (sizeof...(Arguments) > 2) {
-        Call.FillByte = static_cast<char>(std::get<1>(std::tie(Arguments...)));
-        if (Call.Operation.Site)
-          Call.Operation.Site->HasOwnHostBuffer = true;
-      }
+      // Only a memset returns a pointer.
+      Call.FillByte = static_cast<char>(std::get<1>(std::tie(Arguments...)));
+      if (Call.Operation.Site)
+        Call.Operation.Site->HasOwnHostBuffer = true;
       return Original(Arguments...);
     }
   }
@@ -204,31 +202,43 @@ template <int Id, typename ResultTy, typename... ParametersTy> struct CallTy {
 
   static inline decltype(run) *Original;
 };
+
+enum class MemoryKindTy : uint8_t { Default, Device, Pinned, Managed };
+
+/// The two functions for one kind of memory. omp_alloc calls these too.
+template <MemoryKindTy Kind> struct AllocatorTy {
+  static void *allocate(size_t Size, int Device) {
+    InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
+                               __builtin_return_address(0), -1);
+    if (Device < 0 || Device == GetHostNumber())
+      return OriginalAllocate(Size, Device);
+    char *Allocation;
+    do {
+      const size_t Padded = Call.pad(Size);
+      Call.Padding.IsOpenToHost = Kind >= MemoryKindTy::Pinned;
+      Allocation = static_cast<char *>(OriginalAllocate(Padded, Device));
+    } while (!Allocation && Call.Padding.size());
+    return Allocation ? Allocation + Call.Padding.Front : nullptr;
+  }
+
+  static void release(void *Buffer, int Device) {
+    InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
+                               __builtin_return_address(0), -1);
+    if (ActiveEngine)
+      Call.Padding.Front = ActiveEngine->getFrontPadding(Buffer);
+    OriginalRelease(static_cast<char *>(Buffer) - Call.Padding.Front, Device);
+  }
+
+  static void wrap(RuntimeLibraryTy &Library, const char *AllocateName,
+                   const char *ReleaseName) {
+    Library.wrap(AllocateName, allocate, OriginalAllocate);
+    Library.wrap(ReleaseName, release, OriginalRelease);
+  }
+
+  static inline decltype(allocate) *OriginalAllocate;
+  static inline decltype(release) *OriginalRelease;
+};
 } // namespace
-
-static void *(*OriginalAllocate)(size_t, int);
-static void (*OriginalFree)(void *, int);
-static int (*GetHostNumber)();
-
-static void *allocateBuffer(size_t Size, int Device) {
-  InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
-                             __builtin_return_address(0), -1);
-  const bool IsOnHost = Device < 0 || Device == GetHostNumber();
-  char *Allocation;
-  do
-    Allocation = static_cast<char *>(
-        OriginalAllocate(IsOnHost ? Size : Call.pad(Size), Device));
-  while (!Allocation && Call.Padding.size());
-  return Allocation ? Allocation + Call.Padding.Front : nullptr;
-}
-
-static void freeBuffer(void *Buffer, int Device) {
-  InterposedConstructTy Call(ConstructKindTy::Call, nullptr,
-                             __builtin_return_address(0), -1);
-  if (ActiveEngine)
-    Call.Padding.Front = ActiveEngine->getFrontPadding(Buffer);
-  OriginalFree(static_cast<char *>(Buffer) - Call.Padding.Front, Device);
-}
 
 static int (*OriginalLaunch)(const void *, int64_t, int32_t, int32_t, void *,
                              KernelArgumentsTy *);
@@ -284,18 +294,20 @@ void wrapConstructs(RuntimeLibraryTy &Libomptarget, const LibompTy &Libomp) {
 
   GetHostNumber =
       reinterpret_cast<int (*)()>(Libomptarget.find("omp_get_initial_device"));
-  Libomptarget.wrap("omp_target_alloc", allocateBuffer, OriginalAllocate);
-  Libomptarget.wrap("omp_target_free", freeBuffer, OriginalFree);
+  AllocatorTy<MemoryKindTy::Default>::wrap(Libomptarget, "omp_target_alloc",
+                                           "omp_target_free");
+  AllocatorTy<MemoryKindTy::Device>::wrap(Libomptarget,
+                                          "llvm_omp_target_alloc_device",
+                                          "llvm_omp_target_free_device");
+  AllocatorTy<MemoryKindTy::Pinned>::wrap(
+      Libomptarget, "llvm_omp_target_alloc_host", "llvm_omp_target_free_host");
+  AllocatorTy<MemoryKindTy::Managed>::wrap(Libomptarget,
+                                           "llvm_omp_target_alloc_shared",
+                                           "llvm_omp_target_free_shared");
 #define WRAP(Name, ...) CallTy<__LINE__, __VA_ARGS__>::wrap(Libomptarget, Name)
 #define COPY void *, void *, size_t, size_t, size_t, int, int
 #define RECTANGLE                                                              \
   void *, void *, size_t, int, void *, void *, void *, void *, void *, int, int
-  WRAP("llvm_omp_target_alloc_device", void *, size_t, int);
-  WRAP("llvm_omp_target_alloc_host", void *, size_t, int);
-  WRAP("llvm_omp_target_alloc_shared", void *, size_t, int);
-  WRAP("llvm_omp_target_free_device", void, void *, int);
-  WRAP("llvm_omp_target_free_host", void, void *, int);
-  WRAP("llvm_omp_target_free_shared", void, void *, int);
   WRAP("omp_target_memcpy", int, COPY);
   WRAP("omp_target_memcpy_async", int, COPY, int, void *);
   WRAP("omp_target_memcpy_rect", int, RECTANGLE);

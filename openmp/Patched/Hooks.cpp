@@ -102,7 +102,8 @@ void OperationScope::begin(OperationKindTy Kind, int Device, void *const *Queue,
   Engine.begin(*Thread, Event);
 }
 
-void *OperationScope::allocatePadded(function_ref<void *(int64_t)> Allocate) {
+void *OperationScope::allocatePadded(bool IsOpenToHost,
+                                     function_ref<void *(int64_t)> Allocate) {
   const uint64_t Size = Event.Operation.Size;
   char *Allocation;
   do {
@@ -111,6 +112,7 @@ void *OperationScope::allocatePadded(function_ref<void *(int64_t)> Allocate) {
     Allocation = static_cast<char *>(
         Allocate(static_cast<int64_t>(Size + Event.Padding.size())));
   } while (!Allocation && Event.Padding.size());
+  Event.Padding.IsOpenToHost = IsOpenToHost;
   return adopt(Allocation ? Allocation + Event.Padding.Front : nullptr);
 }
 

@@ -106,14 +106,16 @@ public:
 
   /// Returns a buffer of \p Size bytes within what \p Allocate gives, which a
   /// check asks for more.
-  void *allocate(int64_t Size, function_ref<void *(int64_t)> Allocate) {
-    return Thread ? allocatePadded(Allocate) : Allocate(Size);
+  void *allocate(int64_t Size, bool IsOpenToHost,
+                 function_ref<void *(int64_t)> Allocate) {
+    return Thread ? allocatePadded(IsOpenToHost, Allocate) : Allocate(Size);
   }
 
 private:
   void begin(OperationKindTy Kind, int Device, void *const *Queue, int64_t Size,
              const void *From, const void *To, int Peer);
-  void *allocatePadded(function_ref<void *(int64_t)> Allocate);
+  void *allocatePadded(bool IsOpenToHost,
+                       function_ref<void *(int64_t)> Allocate);
   void fail();
   void end();
 

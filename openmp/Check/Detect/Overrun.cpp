@@ -41,8 +41,11 @@ struct OverrunTy {
     Words.FirstLabel = Writer;
     Words.Second = formatv("{0} bytes on device {1}", Buffer.size(), Device);
     if (IsInDoubt)
-      Words.Note = "the overrun is certain, but another kernel that could "
-                   "reach the buffer may have made it";
+      Words.Note =
+          formatv("the overrun is certain, but {0}another kernel that could "
+                  "reach the buffer may have made it",
+                  Padding.IsOpenToHost ? "the host or " : "")
+              .str();
     wordOutOfBounds(
         Finding,
         formatv("overrun of {0} by {1}", Data, describeSize(Distance)).str(),
@@ -132,6 +135,7 @@ private:
 
   void report(const BufferTy &Buffer, DeviceRangeTy Damage,
               const PlaceTy &Writer, bool IsByKernel, bool IsInDoubt) {
+    IsInDoubt |= IsByKernel && Buffer.Padding.IsOpenToHost;
     Findings.add({FindingKindTy::Overrun, Writer, Buffer.Made, Buffer.Variable,
                   /*IsCertain=*/!IsInDoubt},
                  [&] {
