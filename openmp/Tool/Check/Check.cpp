@@ -262,12 +262,15 @@ Expected<int> checkMain(const WordsTy &Command) {
   if (!Reason && !Census.HasChecked)
     Reason = std::string(rt::CheckVariable) +
              " did not reach the program; have its launcher forward that";
-  const bool IsComplete = !Reason && Run->WhyCensusIsPartial.empty();
+  const bool IsComplete =
+      !Reason && Run->WhyCensusIsPartial.empty() && Census.Obstacle.empty();
   if (!Run->WhyCensusIsPartial.empty()) {
     printError("the result is not known in full, for a process " +
                Run->WhyCensusIsPartial);
   } else if (Reason) {
     printError("nothing was checked, for " + *Reason);
+  } else if (!IsComplete) {
+    printError("not all was checked, for " + Census.Obstacle);
   } else {
     warnOfUnmatched(*Suppressions, Census.Findings);
     printNote(describeOutcome(Census.Coverage, Tally, Run->Status));
