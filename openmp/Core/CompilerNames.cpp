@@ -52,6 +52,12 @@ StringRef parseVariableName(StringRef Text) {
   return Second == "unknown" ? "" : Second;
 }
 
+bool isFortranVariable(StringRef Text) {
+  const StringRef Name = parseVariableName(Text);
+  // A global has its symbol's name, and any other comes after its file.
+  return Name.starts_with("_Q") || Name.begin() > Text.begin() + 1;
+}
+
 StringRef describeFunction(StringRef Name) {
   if (!Name.starts_with("_Q"))
     return Name;

@@ -29,6 +29,8 @@ LocationTy parsePartialLocation(StringRef Text);
 /// ";file;name;line;column;;", or all of a text of another form. It is empty if
 /// the compiler did not know it.
 StringRef parseVariableName(StringRef Text);
+/// Returns whether such a text is in one of flang's forms.
+bool isFortranVariable(StringRef Text);
 
 /// The name of a Fortran procedure without its mangling; any other as it is.
 StringRef describeFunction(StringRef Name);

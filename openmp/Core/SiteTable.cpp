@@ -80,10 +80,12 @@ const NameTy *SiteTableTy::findVariable(CacheTy &Cache, const char *Text) {
     std::lock_guard Lock(Mutex);
     auto [Entry, IsNew] = Variables.try_emplace(Name);
     // A global has its symbol's name.
-    if (IsNew)
+    if (IsNew) {
       Entry->second.Text = Name.starts_with("_Z")
                                ? Strings.save(demangle(Name))
                                : describeFunction(Entry->first());
+      Entry->second.IsFortran = isFortranVariable(Text);
+    }
     return &Entry->second;
   });
 }

@@ -52,6 +52,8 @@ struct NameTy {
   /// For a kernel, what its name says: the demangled function and the line.
   StringRef Function;
   unsigned Line = 0;
+  /// For a variable, whether flang has named it.
+  bool IsFortran = false;
 };
 
 class SiteTableTy {

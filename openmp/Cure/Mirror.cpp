@@ -169,7 +169,7 @@ MirroredBufferTy *MirrorCureTy::findUsable(const BufferTy &Buffer) {
   }
   if (Mirror->isHostGone()) {
     // A descriptor's temporary often ends before its mapping does.
-    if (!CureNotesTy::getName(Buffer).empty() &&
+    if (!CureNotesTy::getName(Buffer).Text.empty() &&
         Mirror->Merge->FixedWords.empty())
       Notes.noteLeftOut(Notes.describe(Buffer) +
                         " is no longer mirrored, as its host memory is gone");

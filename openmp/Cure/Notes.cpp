@@ -20,7 +20,7 @@ std::string CureNotesTy::describe(SiteTy &Site) {
 
 std::string CureNotesTy::describe(const BufferTy &Buffer) {
   const std::string Name =
-      getVariable(Buffer) ? printable(getName(Buffer)) : "the data";
+      getVariable(Buffer) ? printable(getName(Buffer).Text) : "the data";
   return Buffer.Made.Site ? Name + " (from " + describe(*Buffer.Made.Site) + ")"
                           : Name;
 }
@@ -38,7 +38,7 @@ void CureNotesTy::noteApplied(CureKindTy Kind, SiteTy &Site,
   Cure.Selector = SiteListTy::getExactSelector(locate(Site));
   Cure.Rank = Process.Rank.value_or(0);
   if (Buffer) {
-    Cure.Variable = getName(*Buffer);
+    Cure.Variable = getName(*Buffer).Text;
     Cure.Size = Buffer->Range.size();
     Cure.IsGlobal = Buffer->IsGlobal;
     if (Buffer->Made.Site)

@@ -15,6 +15,7 @@
 #include "Buffers/Buffer.h"
 #include "Core/Locks.h"
 #include "Formats/Census.h"
+#include "Formats/CureList.h"
 
 #include <set>
 
@@ -38,11 +39,12 @@ public:
     const GuardTy Guard(ModelLock);
     return Buffer.Variable;
   }
-  /// Returns the name by which a selector knows the buffer.
-  static std::string getName(const BufferTy &Buffer)
+  static VariableNameTy getName(const BufferTy &Buffer)
       FORCE_SYNC_EXCLUDES(ModelLock) {
     const NameTy *Variable = getVariable(Buffer);
-    return Variable ? getBaseName(Variable->Text) : "";
+    if (!Variable)
+      return {};
+    return {getBaseName(Variable->Text), Variable->IsFortran};
   }
   /// Returns that name and where the buffer was made, fit to be shown.
   std::string describe(const BufferTy &Buffer);

@@ -15,6 +15,10 @@
 
 namespace llvm::omp::target::force_sync {
 
+static std::string makeVariableKey(StringRef Name) {
+  return Name.empty() ? "?" : Name.lower();
+}
+
 Expected<CureListTy> CureListTy::fromSetting(StringRef Setting, FormTy Form) {
   CureListTy List;
   std::string Problem;
@@ -27,18 +31,18 @@ Expected<CureListTy> CureListTy::fromSetting(StringRef Setting, FormTy Form) {
         (!Rest.empty() && isDigit(Rest.front())))
       return false;
     const auto [Variable, Site] = Rest.split('@');
-    NamedTy New{Item.str(), std::nullopt, SiteListTy::fromSelector(Site)};
+    const std::string Name = getBaseName(Variable);
+    NamedTy New{Item.str(), Name, std::nullopt, SiteListTy::fromSelector(Site)};
     if (Prefix != "var")
       New.Direction =
           Prefix == "to" ? CureKindTy::Upload : CureKindTy::Download;
-    const std::string Name = getBaseName(Variable);
     if (Form < (New.Direction ? FormTy::Directions : FormTy::Variables))
       Problem = "this cure does not take '" + Prefix.str() + ":'";
     else if (Name.empty())
       Problem = "'" + printable(Item) + "' names no variable";
     else if (Variable != Rest && !New.Site)
       Problem = "'" + printable(Site) + "' is not a site";
-    List.Named.emplace(Name, std::move(New));
+    List.Named.emplace(makeVariableKey(Name), std::move(New));
     return true;
   };
   if (Error Err = SiteListTy::fromSetting(Setting, Claim).moveInto(List.Sites))
@@ -48,16 +52,18 @@ Expected<CureListTy> CureListTy::fromSetting(StringRef Setting, FormTy Form) {
   return List;
 }
 
-bool CureListTy::names(StringRef Name) const {
-  return Named.count(Name.empty() ? "?" : Name);
+bool CureListTy::names(const VariableNameTy &Name) const {
+  return any_of(
+      make_range(Named.equal_range(makeVariableKey(Name.Text))),
+      [&](const auto &Entry) { return Entry.second.hasCaseOf(Name); });
 }
 
-bool CureListTy::matchVariable(StringRef Name, CureKindTy Kind,
+bool CureListTy::matchVariable(const VariableNameTy &Name, CureKindTy Kind,
                                const LocationTy &Site) {
   bool IsMatch = false;
   for (auto &[_, Selector] :
-       make_range(Named.equal_range(Name.empty() ? "?" : Name)))
-    if (Selector.Direction.value_or(Kind) == Kind &&
+       make_range(Named.equal_range(makeVariableKey(Name.Text))))
+    if (Selector.hasCaseOf(Name) && Selector.Direction.value_or(Kind) == Kind &&
         (!Selector.Site || Selector.Site->match(Site)))
       IsMatch = Selector.HasMatched = true;
   return IsMatch;

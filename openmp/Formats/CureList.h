@@ -19,6 +19,13 @@
 
 namespace llvm::omp::target::force_sync {
 
+/// The name by which a selector knows a variable. It is empty if there is none.
+struct VariableNameTy {
+  std::string Text;
+  /// A name of Fortran may be written in any letter case.
+  bool IgnoresCase = false;
+};
+
 class CureListTy {
 public:
   /// This says which selectors the cure takes besides sites.
@@ -33,23 +40,28 @@ public:
   bool matchSite(const LocationTy &Site) {
     return Sites.match(Site) || (IsAll && !Sites.isExcepted(Site));
   }
-  bool matchVariable(StringRef Name, CureKindTy Kind, const LocationTy &Site);
+  bool matchVariable(const VariableNameTy &Name, CureKindTy Kind,
+                     const LocationTy &Site);
   /// Returns whether a selector names the variable, at any site.
-  bool names(StringRef Name) const;
+  bool names(const VariableNameTy &Name) const;
 
   std::vector<StringRef> getUnmatched() const;
 
 private:
   struct NamedTy {
-    std::string Spelling;
+    std::string Spelling, Variable;
     std::optional<CureKindTy> Direction;
     std::optional<SiteListTy> Site;
     bool HasMatched = false;
+
+    bool hasCaseOf(const VariableNameTy &Name) const {
+      return Name.IgnoresCase || Name.Text.empty() || Name.Text == Variable;
+    }
   };
 
   bool IsAll = false;
   SiteListTy Sites;
-  /// A variable with no name is under "?".
+  /// The keys are in lower case. A variable with no name is under "?".
   std::multimap<std::string, NamedTy, std::less<>> Named;
 };
 

@@ -8,7 +8,7 @@
 // RUN:   omp-sync run --mirror "$which" ./faults partialUpdate; done
 // RUN: env %FS_MIRROR=all omp-sync run ./faults partialUpdate
 // RUN: printf '\xef\xbb\xbf# Mine\r\nto:State\r\n' > list && omp-sync run --mirror @list ./faults partialUpdate
-// RUN: for which in from:State var:Total; do exits 3 omp-sync run --mirror $which ./faults partialUpdate; done
+// RUN: for which in from:State var:Total var:state; do exits 3 omp-sync run --mirror $which ./faults partialUpdate; done
 //
 // RUN: omp-sync run --mirror var:Stat --serial flags.c:1 ./faults partialUpdate fixed 2>&1 | FileCheck %s --check-prefix=UNMATCHED
 // UNMATCHED: 'var:Stat' in LIBOMPTARGET_FORCE_SYNCHRONIZE_MIRROR matched nothing
