@@ -21,6 +21,7 @@ LATER_PACKAGES = (
     f"libllvm{LATER_MAJOR}", f"libflang-{LATER_MAJOR}-dev",
     f"libclang-rt-{LATER_MAJOR}-dev",
 )
+HEADER_PACKAGES = ("libc6-dev", "libgcc-12-dev", "libstdc++-12-dev", "linux-libc-dev")
 EMULATOR = "qemu-aarch64-static"
 
 
@@ -32,15 +33,7 @@ def keep_links_within(root: Path) -> None:
             link.symlink_to(os.path.relpath(target, link.parent))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("destination", type=Path)
-    destination: Path = parser.parse_args().destination.resolve()
-    if destination.exists():
-        return
-    say(f"Unpacking Debian's arm64 packages into {destination}")
-    work = fresh_directory(destination.with_suffix(".partial"))
-    root = work / "root"
+def unpack_all(root: Path, work: Path) -> None:
     private_apt.unpack(PACKAGES, root, "arm64", with_dependencies=True)
     try:
         private_apt.unpack(LATER_PACKAGES, root, "arm64")
@@ -49,6 +42,23 @@ def main() -> None:
     keep_links_within(root)
     private_apt.unpack(["qemu-user-static"], work / "qemu")
     shutil.copy(work / "qemu" / "usr" / "bin" / EMULATOR, root)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("destination", type=Path)
+    parser.add_argument("--headers", action="store_true", help="only enough to compile")
+    options = parser.parse_args()
+    destination: Path = options.destination.resolve()
+    if destination.exists():
+        return
+    say(f"Unpacking Debian's arm64 packages into {destination}")
+    work = fresh_directory(destination.with_suffix(".partial"))
+    root = work / "root"
+    if options.headers:
+        private_apt.unpack(HEADER_PACKAGES, root, "arm64")
+    else:
+        unpack_all(root, work)
     root.rename(destination)
     shutil.rmtree(work)
 

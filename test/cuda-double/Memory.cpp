@@ -39,11 +39,13 @@ MemoryTy::MemoryTy()
       IsAlwaysOpen(getSetting("CUDA_DOUBLE_LARGE_BAR", 0)),
       Arena(map(ArenaSize + LargePage, PROT_NONE, MAP_PRIVATE)) {
   Arena += -reinterpret_cast<uintptr_t>(Arena) % LargePage;
+  // Each operation opens and closes it all, at a cost for each page in use.
+  madvise(Arena, ArenaSize, MADV_HUGEPAGE);
 }
 
 /// As on a GPU, what lies a little past the last block can be reached.
 void MemoryTy::protect() const {
-  mprotect(Arena, Top + LargePage,
+  mprotect(Arena, Top + -Top % LargePage + LargePage,
            NumOpeners || IsAlwaysOpen ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 

@@ -2,6 +2,7 @@
 """LLVM's offload suite for the host target."""
 
 import upstream_suite
+from offload_compiler import QUICK_LINK
 from shell_format import CheckedFormat, CuredFormat
 
 upstream_suite.load(
@@ -9,8 +10,9 @@ upstream_suite.load(
 )
 # Several map variables that they have not set. What lies on the stack, and so may
 # pass for a pointer, would otherwise depend on the processor.
+flags = f"-ftrivial-auto-var-init=zero {QUICK_LINK}"
 config.substitutions = [
-    (name, f"{value} -ftrivial-auto-var-init=zero" if name == "%flags" else value)
+    (name, f"{value} {flags}" if name == "%flags" else value)
     for name, value in config.substitutions
 ]
 config.environment["LD_LIBRARY_PATH"] = f"{config.build}/lib"

@@ -12,6 +12,8 @@ config.substitutions = [
     (name, f"{value} -include {header}" if name == "%flags" else value)
     for name, value in config.substitutions
 ]
+# These have many more threads than a CI machine has cores, so let them spin briefly.
+config.environment["KMP_BLOCKTIME"] = "1ms"
 if config.environment.pop("offload", None):
     config.environment["LD_PRELOAD"] = f"{config.build}/test/libstart-offload.so"
     # These assert that a target task runs on a helper thread, which the mode undoes.
