@@ -52,7 +52,7 @@ struct RequestTy {
 
 /// The path follows it.
 struct RecordTy {
-  enum KindTy : uint32_t {
+  enum KindTy : uint8_t {
     Absent,
     Present,
     /// It is memory that is shared with a process outside the run.

@@ -196,8 +196,7 @@ static bool takeOver(const link_map &Library, const link_map &OwnLibc,
     if (!Theirs || !Ours ||
         Theirs->st_size < sizeof(arch::JumpToNextWord) + sizeof(uintptr_t))
       continue;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    Originals[Index] =
+    Originals[Index] = // NOLINTNEXTLINE(performance-no-int-to-ptr)
         reinterpret_cast<long (*)(long, ...)>(OwnLibc.l_addr + Ours->st_value);
     if (!writeJump(Library.l_addr + Theirs->st_value, Replacements[Index]))
       return false;
@@ -213,8 +212,7 @@ void takeOverFileCalls(const link_map &Library) {
     return;
   if (const ElfW(Sym) *Getter =
           LoadedObjectTy(Library).findExport("__errno_location"))
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    GetProgramErrno =
+    GetProgramErrno = // NOLINTNEXTLINE(performance-no-int-to-ptr)
         reinterpret_cast<int *(*)()>(Library.l_addr + Getter->st_value);
   Dl_info Info;
   link_map *OwnLibc = nullptr;

@@ -41,7 +41,7 @@ static int skewedClockGettime(clockid_t Clock, timespec *Time) {
   Time->tv_nsec = Nanoseconds % Billion;
   // Each part of a date differs, and so do two processes of a script. In the
   // future, a wait with a deadline would never end.
-  constexpr time_t Back = ((400 * 24 + 7) * 60 + 13) * 60;
+  constexpr time_t Back = ((400L * 24 + 7) * 60 + 13) * 60;
   if (Clock == CLOCK_REALTIME || Clock == CLOCK_REALTIME_COARSE)
     Time->tv_sec -= Back - 2 * static_cast<time_t>(getpid() % 499);
   return 0;

@@ -43,6 +43,7 @@ TEST(Compare, LetsATimeVaryAndNotItsNeighbour) {
   EXPECT_EQ(Runs.learn()->Variation.Free, WordsTy{"'sum 3.0 in [0.0] s'"});
   EXPECT_TRUE(
       (OutputsTy{"flops 170,109", "flops 98"}.passes("flops 1,234,567")));
+  EXPECT_TRUE(OutputsTy{"Elapsed (s): 0.5"}.passes("Elapsed (s): 0.6"));
   EXPECT_FALSE(OutputsTy{"time 0.5"}.passes("time 0.6"));
 }
 

@@ -32,7 +32,7 @@ static std::optional<std::string>
 findOutput(const KeptRunTy &Run, StringRef Name, bool MayBeRenamed) {
   if (Name.empty())
     return Run.Stem + ".stdout";
-  const std::string Path = joinPath(Run.Stem + ".files", Name);
+  std::string Path = joinPath(Run.Stem + ".files", Name);
   if (sys::fs::exists(Path))
     return Path;
   if (!MayBeRenamed)
@@ -168,7 +168,7 @@ std::string ReferenceTy::describe() const {
     for (const auto &[From, To] :
          {std::pair(&Variation.Free, &Free), {&Variation.Rounded, &Rounded}})
       for (const std::string &Item : *From)
-        To->push_back(Item + (Output.Name.empty() ? "" : " in " + Name));
+        To->push_back(Output.Name.empty() ? Item : formatv("{0} in {1}", Item, Name).str());
   }
   return (IsFromHost ? "The reference is a run with offload disabled.\n"
                        "  compared   its " +

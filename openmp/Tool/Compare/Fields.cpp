@@ -53,6 +53,15 @@ bool FieldTy::looksLikeTime() const {
          hasAnyOf(Next, {"seconds", "flop", "b/s"});
 }
 
+bool FieldTy::isSurelyTime() const {
+  StringRef Label = Before.rtrim(" \t:=");
+  Label.consume_back_insensitive("(s)");
+  Label = Label.rtrim();
+  return any_of(std::initializer_list<StringRef>{"elapsed", "elapsed time", "wall time", "walltime",
+                                                 "wall clock", "runtime", "run time"},
+                [&](StringRef Words) { return Label.ends_with_insensitive(Words); });
+}
+
 bool FieldTy::looksLikeError() const {
   return hasAnyOf(Before, {"resid", "err", "norm", "diff", "drift"});
 }

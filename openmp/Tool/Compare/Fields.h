@@ -35,6 +35,7 @@ struct FieldTy {
 
   /// These go by the words around it.
   bool looksLikeTime() const;
+  bool isSurelyTime() const;
   bool looksLikeError() const;
   bool countsProcessors() const;
 };
