@@ -168,7 +168,9 @@ std::string ReferenceTy::describe() const {
     for (const auto &[From, To] :
          {std::pair(&Variation.Free, &Free), {&Variation.Rounded, &Rounded}})
       for (const std::string &Item : *From)
-        To->push_back(Output.Name.empty() ? Item : formatv("{0} in {1}", Item, Name).str());
+        To->push_back(Output.Name.empty()
+                          ? Item
+                          : formatv("{0} in {1}", Item, Name).str());
   }
   return (IsFromHost ? "The reference is a run with offload disabled.\n"
                        "  compared   its " +

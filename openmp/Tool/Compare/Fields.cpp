@@ -57,9 +57,11 @@ bool FieldTy::isSurelyTime() const {
   StringRef Label = Before.rtrim(" \t:=");
   Label.consume_back_insensitive("(s)");
   Label = Label.rtrim();
-  return any_of(std::initializer_list<StringRef>{"elapsed", "elapsed time", "wall time", "walltime",
-                                                 "wall clock", "runtime", "run time"},
-                [&](StringRef Words) { return Label.ends_with_insensitive(Words); });
+  return any_of(
+      std::initializer_list<StringRef>{"elapsed", "elapsed time", "wall time",
+                                       "walltime", "wall clock", "runtime",
+                                       "run time"},
+      [&](StringRef Words) { return Label.ends_with_insensitive(Words); });
 }
 
 bool FieldTy::looksLikeError() const {

@@ -279,7 +279,8 @@ double TextExpectationTy::getSlack(size_t Line, size_t Number,
                                    const FieldTy &Field) const {
   if ((Rules.GuessesTimes &&
        (Field.looksLikeTime() || Field.Text.contains(':'))) ||
-      (Rules.IsFromElsewhere && (Field.isSurelyTime() || Field.countsProcessors())))
+      (Rules.IsFromElsewhere &&
+       (Field.isSurelyTime() || Field.countsProcessors())))
     return INFINITY;
   const double Slack = Number < Slacks[Line].size() ? Slacks[Line][Number] : 0;
   return Rules.Tolerance && !std::isinf(Slack) ? 0 : Slack;
