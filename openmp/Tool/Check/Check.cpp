@@ -247,12 +247,10 @@ Expected<int> checkMain(const WordsTy &Command) {
   std::vector<rt::FindingRecordTy> Findings =
       tallyFindings(Census.Findings, Run->Status != 0, Tally);
   FixerTy Fixer(Census.Sites, Census.Findings, Command);
-  SARIFTy Results(Census.Sites, Command);
-  for (rt::FindingRecordTy &Finding : Findings) {
-    const FixTy Fix = showFinding(Finding, Fixer);
-    Results.add(Finding);
-    Results.addFix(Fix.Advice, Fix.Edits);
-  }
+  std::vector<FixTy> Fixes;
+  Fixes.reserve(Findings.size());
+  for (rt::FindingRecordTy &Finding : Findings)
+    Fixes.push_back(showFinding(Finding, Fixer));
 
   std::optional<std::string> Reason =
       Census.Report.empty() && Census.Findings.empty() ? whyNotInPlay(Census)
@@ -280,10 +278,16 @@ Expected<int> checkMain(const WordsTy &Command) {
             writeFile(FindingsPath, formatFindings(Findings, Census.Coverage,
                                                    Tally, IsComplete)))
       return std::move(Err);
-  if (!SARIFPath.empty())
+  if (!SARIFPath.empty()) {
+    SARIFTy Results(Census.Sites, Command);
+    for (const auto &[Finding, Fix] : zip(Findings, Fixes)) {
+      Results.add(Finding);
+      Results.addFix(Fix.Advice, Fix.Edits);
+    }
     if (Error Err = writeFile(SARIFPath,
                               Results.format(IsComplete, Census.Coverage.Gaps)))
       return std::move(Err);
+  }
   if (Error Err = Fixer.writePatch())
     return std::move(Err);
   if (Run->Status)

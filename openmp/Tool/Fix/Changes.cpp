@@ -126,7 +126,10 @@ Error ChangesTy::add(const NodeTy &Beside, const NodeTy &Seen,
   const NodeTy &Node = withAlternatives(Beside);
   const SourceTy &Source = Node.Source;
   const NodeTy &Parent = *Node.Parent;
-  if (Parent.Kind == NodeTy::Scope || Parent.Kind == NodeTy::Function ||
+  // What a macro makes of braces is not known.
+  const bool FollowsMacro = Parent.Kind == NodeTy::Loop && !Source.IsFortran &&
+                            !isOneOf(getToken(Parent.Tokens, 0), "for while");
+  if (FollowsMacro || Node.getFunction()->IsPure ||
       Parent.has("for simd distribute loop taskloop atomic") ||
       Node.Kind == NodeTy::Specification)
     return createStringError("no directive can stand at " + Node.describe());
@@ -156,6 +159,10 @@ Error ChangesTy::add(const NodeTy &Beside, const NodeTy &Seen,
 }
 
 Error ChangesTy::makeAtomic(const NodeTy &Statement) {
+  if (Statement.getFunction()->IsPure ||
+      Statement.findAbove([](const NodeTy &Node) { return Node.has("loop"); }))
+    return createStringError("no directive can stand at " +
+                             Statement.describe());
   Expected<size_t> Offset = findPlace(Statement, Statement, /*IsAfter=*/false);
   if (!Offset)
     return Offset.takeError();

@@ -50,6 +50,7 @@ private:
   Error updateBesideHost();
   Error updateBesideKernel();
 
+  bool isSetBeforeMapping(StringRef Name) const;
   Error planUpload();
   Error mendExit(const ItemTy &Exit);
   Error planDownload();
@@ -135,6 +136,10 @@ Error CopyPlannerTy::findMapping() {
   Mapping = *max_element(Items, [](const ItemTy &One, const ItemTy &Other) {
     return One.Tokens.size() < Other.Tokens.size();
   });
+  if (is_contained(Mapping->Clause.Modifiers, "("))
+    return createStringError("the map at " +
+                             Mapping->getDirective().describe() +
+                             " has a mapper or an iterator");
   return Program.checkCurrent(Mapping->getDirective().Source);
 }
 
@@ -384,44 +389,64 @@ Error CopyPlannerTy::updateBesideKernel() {
                    !Copy.IsUpload);
 }
 
-Error CopyPlannerTy::planUpload() {
-  if (!Mapping || Mapping->Clause.uploads())
-    return Host.empty() ? updateBesideKernel() : updateBesideHost();
+/// Returns whether the host's statement \p Node may give \p Name its values.
+static bool maySet(const NodeTy &Node, StringRef Name) {
+  if (!mentions(Node, Name) || Node.findAbove(std::mem_fn(&NodeTy::isKernel)))
+    return false;
+  if (findOutside(Node.Tokens, "malloc aligned_alloc allocate") <
+      Node.Tokens.size())
+    return is_contained(Node.Tokens, "source");
+  return !findDeclarator(Node, Name) || mentions(Node, "=") ||
+         mentions(Node, "static");
+}
+
+/// Returns whether the host has set the data by the time that it is mapped.
+bool CopyPlannerTy::isSetBeforeMapping(StringRef Name) const {
   const NodeTy &Mapper = Mapping->getDirective();
-  const std::string Name = SpellingTy{Mapping->spell(), &Mapper}.getLastName();
-  auto Writes = [&](const NodeTy &Node) {
-    return mentions(Node, Name) && !findDeclarator(Node, Name);
-  };
-  // The host may write it between the mapping and the first kernel.
-  ArrayRef<NodeTy *> Following = Mapper.getLater();
-  if (!Mapper.Children.empty())
-    Following = Mapper.isKernel() ? ArrayRef<NodeTy *>()
-                                  : ArrayRef(Mapper.Children.front()->Children);
-  for (const NodeTy *Next : Following) {
-    if (!Host.empty() || Code->runsKernel(*Next))
-      break;
-    if (const NodeTy *Write = Next->findBelow(Writes))
-      Host = {Write};
+  if (!Host.empty() && !Mapper.has("enter"))
+    return none_of(Host, [&](auto *Node) { return Mapper.contains(*Node); });
+  if (!Host.empty()) {
+    const ReachTy Mapped = Program.findReach(&Mapper);
+    return any_of(
+               Host,
+               [&](auto *Node) { return Mapped.isIn(*Node->getFunction()); }) &&
+           !HostCodeTy::findEarlier(Host, [&](const NodeTy &Node) {
+             return Mapped.isIn(Node) && Node.Kind != NodeTy::Loop;
+           });
   }
-  const ReachTy Mapped = Program.findReach(&Mapper);
-  const bool IsWrittenFirst =
-      Host.empty()
-          ? !Mapper.has("enter") ||
-                any_of(Mapper.getEarlier(),
-                       [&](auto *Node) { return Node->findBelow(Writes); })
-      : Mapper.has("enter")
-          ? !HostCodeTy::findEarlier(Host,
-                                     [&](const NodeTy &Node) {
-                                       return Mapped.isIn(Node) &&
-                                              Node.Kind != NodeTy::Loop;
-                                     }) &&
-                any_of(Host,
-                       [&](const NodeTy *Node) {
-                         return Mapped.isIn(*Node->getFunction());
-                       })
-          : none_of(Host, [&](auto *Node) { return Mapper.contains(*Node); });
-  if (IsWrittenFirst)
-    return setType(*Mapping, Mapping->Clause.downloads() ? "tofrom" : "to");
+  if (Mapper.getFunction()->findBelow([&](const NodeTy &Node) {
+        return Node.Kind != NodeTy::Function && Node.Begin < Mapper.Begin &&
+               maySet(Node, Name);
+      }))
+    return true;
+  // What comes from elsewhere may still be set after a function that maps it.
+  const NodeTy *Declaration = findDeclaration(Mapper, Name);
+  const bool IsOwn = Declaration && Declaration->Kind != NodeTy::Function &&
+                     Declaration->getFunction();
+  return (!IsOwn || Copy.IsProved) &&
+         (!Mapper.has("enter") || any_of(Mapper.getLater(), [&](auto *Node) {
+           return Code->runsKernel(*Node);
+         }));
+}
+
+Error CopyPlannerTy::planUpload() {
+  if (Mapping && !Mapping->Clause.uploads()) {
+    const NodeTy &Mapper = Mapping->getDirective();
+    const std::string Name = getLastName(getKey(Mapping->Tokens));
+    // The host may write it between the mapping and the first kernel.
+    ArrayRef<NodeTy *> Following = Mapper.getLater();
+    if (!Mapper.Children.empty())
+      Following = Mapper.Children.front()->Children;
+    for (const NodeTy *Next : Following) {
+      if (!Host.empty() || Mapper.isKernel() || Code->runsKernel(*Next))
+        break;
+      if (const NodeTy *Write = Next->findBelow(
+              [&](const NodeTy &Node) { return maySet(Node, Name); }))
+        Host = {Write};
+    }
+    if (isSetBeforeMapping(Name))
+      return setType(*Mapping, Mapping->Clause.downloads() ? "tofrom" : "to");
+  }
   return Host.empty() ? updateBesideKernel() : updateBesideHost();
 }
 

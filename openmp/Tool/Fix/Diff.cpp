@@ -134,7 +134,7 @@ std::string formatChangedLines(ArrayRef<EditTy> Edits) {
 
 bool isDiff(StringRef Text) {
   const std::vector<StringRef> Lines = splitLines(Text);
-  return Text.contains("\n@@ -") &&
+  return Text.contains("\n+++ ") &&
          (Text.starts_with("--- ") || Text.starts_with("diff ")) &&
          all_of(Lines, [](StringRef Line) {
            return StringRef(" +-@\\\n").contains(Line.front()) ||

@@ -170,6 +170,20 @@ static void addClause(const NodeTy &Directive, StringRef Opening,
   Places.push_back(rt::printable(Clause) + " at " + Directive.describe());
 }
 
+/// Returns whether a loop that only shares out the work of \p Construct reduces
+/// \p Name, or is among those that will. It needs the variable shared.
+static bool isReducedWithin(const NodeTy &Construct, StringRef Name,
+                            ArrayRef<const NodeTy *> Reducing) {
+  return Construct.findBelow([&](const NodeTy &Node) {
+    return Node.has("for do loop") && !Node.has("teams parallel") &&
+           (is_contained(Reducing, &Node) ||
+            !findItems(Node, "reduction", Name).empty()) &&
+           Node.findAbove([](auto &Outer) {
+             return Outer.has("teams parallel");
+           }) == &Construct;
+  });
+}
+
 static bool planReduction(const NodeTy &Statement, StringRef Name,
                           PlanTy &Plan) {
   const NodeTy *Kernel = Statement.findAbove(std::mem_fn(&NodeTy::isKernel));
@@ -177,7 +191,10 @@ static bool planReduction(const NodeTy &Statement, StringRef Name,
   // Neither a class's member nor a pointer can be reduced.
   if (!Kernel || (!Declaration && !Statement.Source.IsFortran) ||
       (Declaration && !Declaration->getFunction() &&
-       !Declaration->Parent->ClassName.empty()))
+       !Declaration->Parent->ClassName.empty()) ||
+      (Declaration &&
+       getToken(Declaration->Tokens,
+                findDeclarator(*Declaration, Name).value_or(0) - 1) == "*"))
     return false;
   std::vector<const NodeTy *> Constructs;
   for (const NodeTy *Node = &Statement; Node != Kernel->Parent;
@@ -204,7 +221,8 @@ static bool planReduction(const NodeTy &Statement, StringRef Name,
   }
   WordsTy Places;
   for (const NodeTy *Construct : reverse(Constructs))
-    if (findItems(*Construct, "reduction", Name).empty())
+    if (findItems(*Construct, "reduction", Name).empty() &&
+        !isReducedWithin(*Construct, Name, Constructs))
       addClause(*Construct, ("reduction(" + Operator + ": ").str(), Name,
                 "shared firstprivate", Plan, Places);
   // A scalar that no clause names would keep its result on the device.
@@ -229,13 +247,17 @@ static Error planUpdate(const NodeTy &Statement, bool IsScalar, PlanTy &Plan) {
   });
   const std::string Key = getKey(Target);
   const std::string Name = getLastName(Key);
+  const NodeTy *Declaration = findDeclaration(Statement, Name);
+  const bool IsClass = Declaration && !Statement.Source.IsFortran &&
+                       mentions(*Declaration, "complex");
   WordsTy Places;
   for (const NodeTy *User :
        Seen ? findUsers(*Scope, Name) : std::vector{&Statement}) {
     if (User->Kind == NodeTy::Function || User->Parent->has("atomic"))
       continue;
     const std::optional<UpdateTy> Update = parseUpdate(*User);
-    if (!Update || !Update->CanBeAtomic || getKey(Update->Target) != Key ||
+    if (IsClass || !Update || !Update->CanBeAtomic ||
+        getKey(Update->Target) != Key ||
         getAction(*User).size() != User->Tokens.size())
       return createStringError("the statement at " + User->describe() +
                                " is no update that can be made atomic");

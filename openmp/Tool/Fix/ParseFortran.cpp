@@ -240,9 +240,7 @@ private:
     if (Name) {
       const TokensTy Head = Statements[First].Tokens;
       Unit.Name = Head[Name];
-      // No directive may be added to a pure procedure.
-      if (findOutside(Head, "pure elemental") < Name)
-        Unit.Kind = NodeTy::Scope;
+      Unit.IsPure = findOutside(Head, "pure elemental") < Name;
       Unit.Tokens = getInside(Head, Name + 1).vec();
     } else {
       // A main program needs no first statement of its own.

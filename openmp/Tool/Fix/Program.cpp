@@ -14,6 +14,8 @@
 #include "Tool/Fix/Clauses.h"
 #include "Tool/Fix/Names.h"
 
+#include "llvm/Support/FileSystem.h"
+
 namespace ompsync::fix {
 
 bool ReachTy::isIn(const NodeTy &Node) const {
@@ -61,7 +63,7 @@ const SourceTy *ProgramTy::load(const rt::FrameTy &Frame) {
     return nullptr;
   const std::string &Path = Files.find(Frame).front();
   const auto [Place, IsNew] = Sources.try_emplace(Path);
-  if (IsNew)
+  if (IsNew && sys::fs::is_regular_file(Path))
     if (const auto Text = readFile(Path); Text->getBufferSize())
       Place->second = std::make_unique<SourceTy>(
           Path, makeRelative(Path).value_or(Path), Text->getBuffer().str());
@@ -93,7 +95,7 @@ Expected<const NodeTy *> ProgramTy::findStatement(const rt::FrameTy &Frame) {
     return std::move(Err);
   if (const NodeTy *Node = Source->findStatement(Frame.Line, Frame.Column))
     return Node;
-  return createStringError(Frame.describe() + " is in no function's body");
+  return createStringError(Frame.describe() + " has no statement");
 }
 
 Expected<const NodeTy *> ProgramTy::findSite(const rt::FrameTy &Frame,

@@ -151,9 +151,12 @@ const NodeTy *SourceTy::findStatement(unsigned Line, unsigned Column) const {
     // In a block, the place may be a comment or a label before the statement.
     if (Next == Node->Children.end() ||
         (*Next)->Begin >= (Node->Kind == NodeTy::Block ? LineEnd : Offset + 1))
-      return Node->getFunction() ? Node : nullptr;
+      break;
     Node = *Next;
   }
+  const NodeTy *Function = Node->getFunction();
+  return Function && Function != Node && Function != Node->Parent ? Node
+                                                                  : nullptr;
 }
 
 const NodeTy *SourceTy::findDirective(unsigned Line) const {

@@ -53,6 +53,8 @@ struct NodeTy {
   StringRef Name = {}, ClassName = {};
   /// A Fortran statement with a label may be jumped to, or may end a loop.
   bool HasLabel = false;
+  /// No directive may be added to a pure procedure.
+  bool IsPure = false;
 
   bool contains(const NodeTy &Other) const {
     return &Source == &Other.Source && Begin <= Other.Begin && Other.End <= End;
