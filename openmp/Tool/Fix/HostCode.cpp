@@ -132,6 +132,12 @@ const NodeTy *HostCodeTy::findEarlier(ArrayRef<const NodeTy *> Stack,
   return nullptr;
 }
 
+static bool allocates(const NodeTy &Node) {
+  return any_of(Node.Tokens, [](StringRef Token) {
+    return Token.ends_with("alloc") || Token == "new";
+  });
+}
+
 /// Returns whether the array at \p Index may get another name there.
 static bool escapes(const NodeTy &Node, size_t Index) {
   const TokensTy Tokens = Node.Tokens;
@@ -146,10 +152,8 @@ static bool escapes(const NodeTy &Node, size_t Index) {
   return getToken(Tokens, Index + 1) != "[" &&
          (findDeclarator(Node, Tokens[Index]) != Index ||
           getToken(Tokens, Index + 1) == "=") &&
-         none_of(Tokens, [](StringRef Token) {
-           return Token.ends_with("alloc") ||
-                  isOneOf(Token, "new free delete memset memcpy");
-         });
+         !allocates(Node) &&
+         findOutside(Tokens, "free delete memset memcpy") == Tokens.size();
 }
 
 bool HostCodeTy::mayKernelsWrite(const SpellingTy &Data) const {
@@ -176,7 +180,7 @@ bool HostCodeTy::mayKernelsWrite(const SpellingTy &Data) const {
                      User->findAbove(std::mem_fn(&NodeTy::isKernel)));
     for (const auto [Index, Token] : enumerate(User->Tokens))
       if (Token == Name &&
-          ((MayBeOnDevice && isAssigned(*User, Index)) ||
+          ((MayBeOnDevice && isAssigned(*User, Index) && !allocates(*User)) ||
            (IsArray ? escapes(*User, Index)
                     : getToken(User->Tokens, Index - 1) == "&")))
         return true;
