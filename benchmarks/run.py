@@ -16,6 +16,7 @@ from typing import Callable
 import growth
 import many_kernels
 import offload_compiler
+import replay
 from common import Failure, Word, run, run_main
 
 HERE = Path(__file__).resolve().parent
@@ -212,6 +213,7 @@ def main() -> None:
         "region": lambda: compare_with_stock(setups),
         "interposer": lambda: compare_interposers(build, options.triple, stock),
         "time-loop": lambda: compare_check(build, stock),
+        "replay": lambda: replay.compare_replay(build, {**os.environ, **stock}),
         "host-code": lambda: compare_host_code(build, stock),
         "mirror": lambda: compare_mirror(build, stock),
         "growth": lambda: compare_growth(build, stock),

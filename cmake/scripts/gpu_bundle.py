@@ -44,11 +44,14 @@ CASE_SOURCES = (
     "test/check/threads.c",
     "test/check/gaps.c",
     "test/check/followed.c",
+    "test/replay/races.c",
+    "test/replay/data.c",
 )
 AARCH64_CASE_SOURCES = ("test/check/aarch64.c",)
 HEADERS = ("test/Inputs/cases.h", "test/Inputs/pages.h")
 OWN_PROGRAMS = (
     "correct", "dropped_taskwait", "faults", "closed", "unified", "host", "device",
+    "races", "data",
 )
 CUDA_13_ABI = 8
 RUNTIMES = (
@@ -119,7 +122,7 @@ def list_cases(source: Path) -> list[str]:
     for number, text in enumerate(source.read_text().splitlines(), 1):
         if match := re.match(r"CASE\((\w+)\) \{ +// (\w+) ?(\S*)", text):
             rows.append(f"{source.stem} {match[1]} {match[2]} {match[3] or '-'}")
-        elif re.search(r"// (FIRST|SECOND)$", text):
+        elif re.search(r"// (FIRST|SECOND|STATEMENT)$", text):
             rows[-1] += f" {number}"
     return rows
 

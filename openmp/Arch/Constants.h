@@ -33,6 +33,10 @@
 //
 // AreWatchpointsPrompt says whether a watchpoint's signal always comes right
 // after the instruction that has set it off.
+//
+// KeptRegisters is DWARF's numbers of the registers that a call preserves.
+//
+// SystemCallConvention is the name that seccomp has for the usual one.
 #if defined(__x86_64__)
 #include "Arch/X86_64/Constants.h"
 #elif defined(__aarch64__)

@@ -78,6 +78,24 @@ FlowTy followInstruction(const uint8_t *Code, uintptr_t Address,
 uintptr_t getBreakpointAddress(const ucontext_t &Context);
 void setInstructionAddress(ucontext_t &Context, uintptr_t Address);
 
+/// An update reads and writes in one instruction, which others can come
+/// between.
+enum class AtomicityTy : uint8_t { LoadOrStore, Update, Atomic };
+/// Tells that of the instruction that is about to run, which uses memory.
+AtomicityTy getAtomicity(const ucontext_t &Context);
+
+/// Makes \p Context round its results upwards or downwards.
+void setRounding(ucontext_t &Context, bool IsUpwards);
+
+/// This is the state of a function that is waiting for a call to return.
+struct CallerTy {
+  uintptr_t ReturnAddress = 0, StackPointer = 0;
+  /// These are the values of KeptRegisters.
+  uintptr_t Registers[std::size(KeptRegisters)] = {};
+};
+/// Goes on in \p Caller as if its call had returned \p Result.
+[[noreturn]] void returnTo(const CallerTy &Caller, int Result);
+
 } // namespace llvm::omp::target::force_sync::arch
 
 #endif // OMPSYNC_ARCH_MACHINE_H

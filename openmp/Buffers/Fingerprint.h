@@ -31,10 +31,20 @@ public:
   /// Returns whether some part that both know of has changed.
   bool differsFrom(const FingerprintTy &Other) const;
 
+  /// Returns those parts, of the \p Whole that both are of.
+  SmallVector<RangeTy, 0> findChanges(const FingerprintTy &Other,
+                                      RangeTy Whole) const;
+
 private:
   /// These stand for a part that was not asked for, and one that is not known.
   enum : uint8_t { Absent, Unknown };
   SmallVector<uint64_t, 1> Hashes;
+};
+
+/// A mapping has this state of the host's bytes, each at its last copy.
+/// ModelLock guards it.
+struct CopiedHostBytesTy {
+  FingerprintTy Hash;
 };
 
 } // namespace llvm::omp::target::force_sync

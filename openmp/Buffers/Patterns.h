@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // The words that device memory is filled with, so that a write or its absence
-// shows. As a float or a double, each of them is a NaN. Arithmetic passes a
-// NaN on, so a read of one shows too.
+// shows. As a float or a double each is a tiny number, which in arithmetic acts
+// as the zero that fresh memory mostly holds.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,12 +19,11 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// These are the high halves of the patterns. As a double the last one is a
-/// signalling NaN, so arithmetic changes it and a copy does not.
+/// These are the high halves of the patterns.
 enum class MarkKindTy : uint16_t {
-  PastTheEnd = 0xFFF9,
-  BeforeTheStart = 0xFFFA,
-  Unwritten = 0xFFF7
+  PastTheEnd = 0x05F9,
+  BeforeTheStart = 0x05FA,
+  Unwritten = 0x05F7
 };
 
 /// The low half says whose memory it is. No byte of it is likely to be stored.

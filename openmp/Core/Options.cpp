@@ -11,6 +11,7 @@
 #include "Core/Options.h"
 #include "Formats/CensusFolder.h"
 #include "Formats/Log.h"
+#include "Formats/ReplayChoice.h"
 #include "Support/Assert.h"
 #include "Support/Boolean.h"
 #include "Support/Text.h"

@@ -10,3 +10,13 @@ target_compile_options(omp-sync-engine PUBLIC -fno-exceptions
 set_target_properties(omp-sync-engine PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# Replay is on no operation's path, so it is a translation unit of its own. Its children
+# close pages that the dynamic linker needs, so its calls are bound at the start.
+set(replay "${CMAKE_CURRENT_BINARY_DIR}/Replay.cpp")
+list(TRANSFORM FORCE_SYNC_REPLAY_SOURCES REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+string(JOIN "" text ${lines})
+file(CONFIGURE OUTPUT "${replay}" CONTENT "${text}")
+target_sources(omp-sync-engine PRIVATE "${replay}")
+set_source_files_properties("${replay}" PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-fno-plt;-O2")

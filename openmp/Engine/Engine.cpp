@@ -14,6 +14,7 @@
 #include "Cure/Curer.h"
 #include "Cure/Probes.h"
 #include "Force/Exit.h"
+#include "Replay/Subscriber/Replayer.h"
 #include "Report/SignalStack.h"
 #include "Report/Signals.h"
 #include "Support/Boolean.h"
@@ -44,6 +45,7 @@ void EngineTy::startSubscribers(const FrontEndTy &FrontEnd) {
   Tracker->Host.MayProtectPages = Options.MayProtectPages;
   if (IsCheck) {
     Checker = new CheckerTy(*Tracker, Options, Process, Log, Census, Libomp);
+    subscribeReplayer(*Tracker, Options.Replay, Checker->getFindings(), Census);
     Tracker->subscribe(*Checker);
     Blame.setHistory(*Checker);
     if (!Options.CensusFolder.empty() && !Census.isOpen())

@@ -24,3 +24,4 @@ force_sync_sources(FORCE_SYNC_ENGINE_SOURCES Support Arch/${FORCE_SYNC_ARCH} For
   Force Report Buffers Check/Findings Check/Model Check/Detect Host Host/Libraries Host/Service
   Check/Observe Cure Engine)
 list(FILTER FORCE_SYNC_ENGINE_SOURCES EXCLUDE REGEX "Reader\\.cpp$")
+force_sync_sources(FORCE_SYNC_REPLAY_SOURCES Replay Replay/*)

@@ -56,7 +56,7 @@ static void merge(FindingsByKeyTy &Findings, const std::string &Key,
   if (IsNew)
     return;
   FindingRecordTy *Old = &Place->second;
-  if (New.IsCertain && !Old->IsCertain)
+  if (New.isStrongerThan(*Old))
     std::swap(*Old, New);
   Old->Count += New.Count;
   Old->IsShown |= New.IsShown && New.IsCertain == Old->IsCertain;

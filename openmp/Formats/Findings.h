@@ -107,6 +107,11 @@ struct FindingRecordTy {
   /// that fits is marked as having matched.
   bool isMatchedBy(SiteListTy &Sites) const;
 
+  bool isStrongerThan(const FindingRecordTy &Other) const {
+    return std::pair(IsCertain, !LeadScore) >
+           std::pair(Other.IsCertain, !Other.LeadScore);
+  }
+
   /// The same for the same two call stacks, in any process.
   std::string getKey() const;
   /// This is the same for findings that one fix ends, as those of one nowait.

@@ -23,7 +23,7 @@ endfunction()
 
 force_sync_sources(hooks Patched HostQueue)
 set(threaded BlameTest.cpp DeferredTest.cpp HooksTest.cpp HostQueueTest.cpp
-  ThreadTableTest.cpp ${FORCE_SYNC_ENGINE_SOURCES} ${hooks})
+  NoReplay.cpp ThreadTableTest.cpp ${FORCE_SYNC_ENGINE_SOURCES} ${hooks})
 set(tool Common/Console.cpp Common/Files.cpp Bisect/CureSearch.cpp Bisect/Journal.cpp
   Bisect/Search.cpp Compare/Data.cpp Compare/Fields.cpp Compare/Text.cpp)
 list(TRANSFORM tool PREPEND "${FORCE_SYNC_ROOT}/Tool/")
@@ -41,14 +41,16 @@ list(TRANSFORM decoders PREPEND "${FORCE_SYNC_ROOT}/Arch/")
 add_sanitized(DecoderTests address,undefined
   AArch64DecoderTest.cpp FallbackTest.cpp X86DecoderTest.cpp ${decoders}
   "${FORCE_SYNC_ROOT}/Core/FallbackWalk.cpp")
-foreach(program AddressTests ThreadTests ToolTests DecoderTests)
+force_sync_sources(verdicts Replay/Verdicts)
+add_sanitized(ReplayTests address,undefined ReplayTest.cpp ${verdicts})
+foreach(program AddressTests ThreadTests ToolTests DecoderTests ReplayTests)
   target_link_libraries(${program} PRIVATE GTest::gtest_main)
 endforeach()
 
 add_sanitized(parser-fuzzer fuzzer,address,undefined
   Fuzzer.cpp Properties.cpp ${FORCE_SYNC_SHARED_SOURCES})
 
-add_custom_target(unit-tests DEPENDS AddressTests ToolTests DecoderTests)
+add_custom_target(unit-tests DEPENDS AddressTests ToolTests DecoderTests ReplayTests)
 if(NOT CMAKE_CROSSCOMPILING)
   add_dependencies(unit-tests ThreadTests parser-fuzzer)
 else()

@@ -65,4 +65,19 @@ void setInstructionAddress(ucontext_t &Context, uintptr_t Address) {
   Context.uc_mcontext.pc = Address;
 }
 
+void returnTo(const CallerTy &Caller, int Result) {
+  asm volatile("mov w0, %w3; mov x1, %0; mov x2, %1; mov x30, %2;"
+               "ldp x19, x20, [x1]; ldp x21, x22, [x1, 16];"
+               "ldp x23, x24, [x1, 32]; ldp x25, x26, [x1, 48];"
+               "ldp x27, x28, [x1, 64]; ldr x29, [x1, 80];"
+               "ldp d8, d9, [x1, 88]; ldp d10, d11, [x1, 104];"
+               "ldp d12, d13, [x1, 120]; ldp d14, d15, [x1, 136];"
+               "mov sp, x2; ret"
+               :
+               : "r"(Caller.Registers), "r"(Caller.StackPointer),
+                 "r"(Caller.ReturnAddress), "r"(Result)
+               : "x0", "x1", "x2", "x30", "memory");
+  __builtin_unreachable();
+}
+
 } // namespace llvm::omp::target::force_sync::arch

@@ -33,6 +33,9 @@ constexpr uint64_t CodeThatCannotBeUnwound = 0x910003BF320003E0;
 /// Linux sends the signal from an interrupt, which may come before the
 /// instruction has run or some time after.
 constexpr bool AreWatchpointsPrompt = false;
+constexpr int KeptRegisters[] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
+                                 29, 72, 73, 74, 75, 76, 77, 78, 79};
+constexpr unsigned SystemCallConvention = 0xC0000000 | EM_AARCH64;
 
 } // namespace llvm::omp::target::force_sync::arch
 

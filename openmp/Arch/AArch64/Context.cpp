@@ -58,4 +58,9 @@ std::optional<uint64_t> findSyndrome(const ucontext_t &Context) {
   return Record ? std::optional<uint64_t>(Record->esr) : std::nullopt;
 }
 
+uint32_t *findFloatingPointControl(ucontext_t &Context) {
+  const auto *Record = findRecord<fpsimd_context>(Context, FPSIMD_MAGIC);
+  return Record ? const_cast<uint32_t *>(&Record->fpcr) : nullptr;
+}
+
 } // namespace llvm::omp::target::force_sync::aarch64

@@ -24,6 +24,9 @@ RegistersTy getRegisters(const ucontext_t &Context);
 /// always gives it, but an emulator may not.
 std::optional<uint64_t> findSyndrome(const ucontext_t &Context);
 
+/// Returns where the FPCR is kept, or null.
+uint32_t *findFloatingPointControl(ucontext_t &Context);
+
 inline WordTy readInstruction(uintptr_t Address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return {*reinterpret_cast<const uint32_t *>(Address)};

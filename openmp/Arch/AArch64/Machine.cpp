@@ -69,4 +69,21 @@ std::optional<long> findNextSystemCall(const ucontext_t &Context) {
   return static_cast<int>(Context.uc_mcontext.regs[8]);
 }
 
+AtomicityTy getAtomicity(const ucontext_t &Context) {
+  const WordTy Word = readInstruction(getInstructionAddress(Context));
+  // The first are exclusive or ordered, or compare and swap. The second
+  // compute.
+  return Word.matches(0x3F000000, 0x08000000) ||
+                 Word.matches(0x3B200C00, 0x38200000)
+             ? AtomicityTy::Atomic
+             : AtomicityTy::LoadOrStore;
+}
+
+void setRounding(ucontext_t &Context, bool IsUpwards) {
+  constexpr uint32_t Upwards = 1 << 22, Downwards = 2 << 22;
+  if (uint32_t *Control = findFloatingPointControl(Context))
+    *Control =
+        (*Control & ~(Downwards | Upwards)) | (IsUpwards ? Upwards : Downwards);
+}
+
 } // namespace llvm::omp::target::force_sync::arch

@@ -26,6 +26,8 @@ constexpr unsigned char BreakpointCode[] = {0xCC};
 constexpr unsigned SmallestStrayLoad = 16;
 constexpr uint64_t CodeThatCannotBeUnwound = 0;
 constexpr bool AreWatchpointsPrompt = true;
+constexpr int KeptRegisters[] = {3, 6, 12, 13, 14, 15};
+constexpr unsigned SystemCallConvention = 0xC0000000 | EM_X86_64;
 
 } // namespace llvm::omp::target::force_sync::arch
 

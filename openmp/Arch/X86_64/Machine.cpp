@@ -12,6 +12,8 @@
 #include "Arch/X86_64/Decoder.h"
 #include "Support/Memory.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <pthread.h>
 
 namespace llvm::omp::target::force_sync::arch {
@@ -89,6 +91,33 @@ std::optional<long> findNextSystemCall(const ucontext_t &Context) {
   if (Code[0] != 0x0F || Code[1] != 0x05)
     return std::nullopt;
   return getRegister(Context, REG_RAX);
+}
+
+AtomicityTy getAtomicity(const ucontext_t &Context) {
+  constexpr uint8_t Lock = 0xF0, Extension = 0x40, Exchange = 0x86;
+  const uint8_t *Code = getCode(Context);
+  for (; is_contained({0x2E, 0x3E, 0x64, 0x66, 0xF0, 0xF2, 0xF3}, *Code);
+       ++Code)
+    if (*Code == Lock)
+      return AtomicityTy::Atomic;
+  Code += (*Code & 0xF0) == Extension;
+  const uint8_t Pair = *Code & ~1;
+  if (Pair == Exchange)
+    return AtomicityTy::Atomic;
+  // These are the arithmetic and the shifts whose result may go to memory.
+  const bool Computes =
+      (*Code < 0x38 && (*Code & 6) == 0) ||
+      is_contained({0x80, 0x82, 0xC0, 0xD0, 0xD2, 0xF6, 0xFE}, Pair);
+  return Computes && decodeNext(Context).Operands[0].IsWrite
+             ? AtomicityTy::Update
+             : AtomicityTy::LoadOrStore;
+}
+
+void setRounding(ucontext_t &Context, bool IsUpwards) {
+  constexpr uint32_t Downwards = 1 << 13, Upwards = 2 << 13;
+  uint32_t &Control = Context.uc_mcontext.fpregs->mxcsr;
+  Control =
+      (Control & ~(Downwards | Upwards)) | (IsUpwards ? Upwards : Downwards);
 }
 
 void initializeSteps() {}

@@ -15,7 +15,6 @@
 
 #include "Buffers/Fingerprint.h"
 #include "Buffers/GuardZones.h"
-#include "Buffers/Marks.h"
 #include "Buffers/Subscriber.h"
 #include "Check/Findings/FindingQueue.h"
 #include "Check/Model/Access.h"
@@ -31,8 +30,6 @@ struct CheckedBufferTy {
   bool IsShared = false;
   /// A kernel has changed the buffer, and nothing has looked at it since.
   bool HasUnreadResult = false;
-  /// This is of the host's bytes, each at its last copy.
-  FingerprintTy HostHash;
 };
 
 struct AllocationTy {
@@ -86,9 +83,7 @@ struct ReachTy : ReachedTy {
   /// This is what was seen after the kernel.
   ChangesTy Changes;
   DeviceRangeTy Changed, Damage;
-  /// These are for a launch that is sampled: the marks among what it has
-  /// changed, and the bytes of a small buffer that it has changed.
-  FoundMarksTy Marks;
+  /// These are the bytes of a small buffer that a sampled launch has changed.
   SmallVector<char, 0> After;
 
   bool wantsHostLookedAt() const {
@@ -106,16 +101,6 @@ struct KernelLaunchTy {
   ArrayRef<std::pair<uintptr_t, const NameTy *>> UnmappedPointers;
   /// The kernel may follow any pointer of the host.
   bool IsUnified = false;
-  /// If it has written any mark, these were in its buffers before.
-  FoundMarksTy EarlierMarks;
-
-  /// Returns the buffer within reach that \p Found names, or null.
-  const ReachTy *findOwner(const FoundMarkTy &Found) const {
-    const auto *Owner = find_if(Reach, [&](const ReachTy &Reached) {
-      return Reached.Buffer->Mark == Found.Mark;
-    });
-    return Owner == Reach.end() ? nullptr : Owner;
-  }
 };
 
 /// How sure a detector is that an access is wrong.
@@ -173,6 +158,7 @@ std::unique_ptr<DetectorTy> createDetector(FindingQueueTy &,
   template <>                                                                  \
   std::unique_ptr<DetectorTy> createDetector<FindingKindTy::Id>(               \
       FindingQueueTy &, const BufferTableTy &);
+#define REPLAY_KIND(Id, Name)
 #include "Check/Findings/Kinds.def"
 
 /// Makes the class <Id>DetectorTy the detector of that kind.
@@ -189,6 +175,7 @@ createDetectors(FindingQueueTy &Findings, const BufferTableTy &Buffers) {
   std::vector<std::unique_ptr<DetectorTy>> Detectors;
 #define FINDING_KIND(Id, Name)                                                 \
   Detectors.push_back(createDetector<FindingKindTy::Id>(Findings, Buffers));
+#define REPLAY_KIND(Id, Name)
 #include "Check/Findings/Kinds.def"
   return Detectors;
 }

@@ -20,7 +20,8 @@ static constexpr LeadTy PointerInsideLead{
     "kernel",
     "mapped at",
     "a kernel is given {0}, which holds an address of the host",
-    "map what its pointer member points to as well, at {2}"};
+    "map what its pointer member points to as well, at {2}",
+    /*IsDoubt=*/true};
 
 static constexpr LeadTy ClobberedPointerLead{
     FindingKindTy::HostPointer,
@@ -35,7 +36,8 @@ static constexpr LeadTy UnmappedPointerLead{
     "kernel",
     "",
     "a kernel is given the pointer {0}, whose target is not mapped",
-    "map what {0} points to, at {1} or before it"};
+    "map what {0} points to, at {1} or before it",
+    /*IsDoubt=*/true};
 
 namespace {
 struct PointersTy {
@@ -99,8 +101,8 @@ public:
             return After.contains(StringRef(
                 reinterpret_cast<const char *>(&Address), sizeof(Address)));
           }))
-        Findings.retract({FindingKindTy::HostPointer, Launch.Place, Buffer.Made,
-                          Buffer.Variable, /*IsCertain=*/false});
+        Findings.retract(makeLeadKey(PointerInsideLead, Buffer.Variable,
+                                     Launch.Place, Buffer.Made));
       noteAddressesFromKernel(Reached);
       notePointers(Buffer, Reached.Compared.Begin, Reached.After, nullptr);
     }

@@ -20,7 +20,8 @@ static constexpr LeadTy StaleCopyLead{
     "kernel",
     "copied at",
     "a kernel can reach a copy of {0} that the host has changed since",
-    "add target update to({0}) before {1}"};
+    "add target update to({0}) before {1}",
+    /*IsDoubt=*/true};
 
 static constexpr LeadTy DroppedResultLead{
     FindingKindTy::Stale,
@@ -46,7 +47,7 @@ public:
     for (ReachTy &Reached : Launch.Reach)
       if (const BufferTy &Buffer = *Reached.Buffer;
           (Reached.MayCostAll || isSetting(Buffer)) &&
-          Buffer.get<CheckedBufferTy>().HostHash && !Buffer.IsCarried &&
+          Buffer.get<CopiedHostBytesTy>().Hash && !Buffer.IsCarried &&
           !Reached.IsUploading && !Buffer.IsHostGone)
         Reached.WantsHostHash = true;
   }
@@ -54,8 +55,7 @@ public:
   void kernelStarting(const KernelLaunchTy &Launch) override {
     for (const ReachTy &Reached : Launch.Reach)
       if (const BufferTy &Buffer = *Reached.Buffer;
-          Reached.HostHash.differsFrom(
-              Buffer.get<CheckedBufferTy>().HostHash) &&
+          Reached.HostHash.differsFrom(Buffer.get<CopiedHostBytesTy>().Hash) &&
           !Buffer.IsHostGone)
         reportStaleCopy(Buffer, Launch.Place);
   }

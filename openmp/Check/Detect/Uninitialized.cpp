@@ -22,15 +22,8 @@ static constexpr LeadTy UnwrittenArgumentLead{
     "made at",
     "a kernel is given {0}, which nothing has written",
     "set {0} on the device before {1}, or set it on the host and map it with "
-    "to at {2}"};
-static constexpr LeadTy UnwrittenInputLead{
-    FindingKindTy::Uninitialized,
-    65,
-    "kernel",
-    "made at",
-    "a kernel has read bytes of {0} which nothing has written",
-    UnwrittenArgumentLead.Advice,
-    "a check puts NaNs there, so this run's results differ from a plain run's"};
+    "to at {2}",
+    /*IsDoubt=*/true};
 
 static constexpr LeadTy UnwrittenDownloadLead{
     FindingKindTy::Uninitialized,
@@ -48,60 +41,39 @@ static bool holdsMarks(const BufferTy &Buffer, DeviceAddressTy Address,
 }
 
 namespace {
-struct UnwrittenUseTy {
-  /// A kernel has been named for reading the buffer's unwritten bytes.
-  bool WasRead = false;
-  /// This kernel was given the buffer unwritten, and changed nothing at all.
-  PlaceTy FirstIdleKernel;
-};
-
 class UninitializedDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
 
   void allocated(AllocationTy &Allocation) override {
-    if (!Allocation.IsAboutToBeFilled &&
-        Allocation.Buffer.Range.size() <= limits::LeadBytes)
-      Allocation.WantsMarks = true;
+    Allocation.WantsMarks = !Allocation.IsAboutToBeFilled;
   }
 
   void copied(const CopyTy &Copy, const ArrivalTy &Arrival) override {
     constexpr size_t WordSize = sizeof(Arrival.LastWord);
     BufferTy *Source = Copy.isDownload() ? Copy.Source.get() : nullptr;
     // What no kernel has reached is no result.
-    if (!Source || !Source->IsMarked || Source->get<UnwrittenUseTy>().WasRead ||
-        !Source->LastKernel.Site || Copy.From.size() < WordSize ||
+    if (!Source || !Source->IsMarked || !Source->LastKernel.Site ||
+        Copy.From.size() < WordSize ||
         !(holdsMarks(*Source, Copy.From.Begin, Arrival.FirstWord) ||
           holdsMarks(*Source, Copy.From.End - WordSize, Arrival.LastWord)))
       return;
-    // Arithmetic on a float's mark gives the same mark, and so changes nothing.
-    if (Source->get<UnwrittenUseTy>().FirstIdleKernel.Site &&
-        !Source->LastWrite.Site)
-      report(UnwrittenArgumentLead, *Source,
-             Source->get<UnwrittenUseTy>().FirstIdleKernel);
-    else
-      reportLead(Findings, UnwrittenDownloadLead, Source->Variable, Copy.Place,
-                 Source->Made);
+    reportLead(Findings, UnwrittenDownloadLead, Source->Variable, Copy.Place,
+               Source->Made);
   }
 
   void beforeKernel(KernelLaunchTy &Launch) override {
     if (!Launch.IsSampled)
       return;
     for (ReachTy &Reached : Launch.Reach)
-      if (Reached.IsArgument && Reached.Buffer->IsMarked)
+      if (Reached.IsArgument && Reached.Buffer->IsMarked &&
+          Reached.Range.size() <= limits::AlwaysComparedBytes)
         Reached.Compared = Reached.Range;
   }
 
   void kernelEnded(const KernelLaunchTy &Launch) override {
     if (!Launch.IsSampled)
       return;
-    for (const ReachTy &Output : Launch.Reach)
-      for (const FoundMarkTy &Found : Output.Marks)
-        // Within one buffer, a mark that has only moved is no sign of a use.
-        if (const ReachTy *Source = Launch.findOwner(Found);
-            Found.Kind == MarkKindTy::Unwritten && Source &&
-            (Found.IsComputed || Source != &Output))
-          report(UnwrittenInputLead, *Source->Buffer, Launch.Place);
     // A kernel that changes nothing in such a buffer can only have read it.
     // That matters if it has a result.
     const bool HasResult = any_of(Launch.Reach, [&](const ReachTy &Reached) {
@@ -119,16 +91,9 @@ public:
                       Reached.Before.getBytes()))
         continue;
       if (HasResult)
-        report(UnwrittenArgumentLead, Buffer, Launch.Place);
-      else if (!Buffer.get<UnwrittenUseTy>().FirstIdleKernel.Site)
-        Buffer.get<UnwrittenUseTy>().FirstIdleKernel = Launch.Place;
+        reportLead(Findings, UnwrittenArgumentLead, Buffer.Variable,
+                   Launch.Place, Buffer.Made);
     }
-  }
-
-private:
-  void report(const LeadTy &Lead, BufferTy &Buffer, const PlaceTy &Kernel) {
-    if (!std::exchange(Buffer.get<UnwrittenUseTy>().WasRead, true))
-      reportLead(Findings, Lead, Buffer.Variable, Kernel, Buffer.Made);
   }
 };
 

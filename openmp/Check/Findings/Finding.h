@@ -40,11 +40,13 @@ struct FindingKeyTy {
   bool IsCertain;
   /// For a buffer that has no name, this is where it was made.
   SiteTy *Made = nullptr;
+  bool IsLead = false;
 
   bool operator<(const FindingKeyTy &Other) const {
     auto Tie = [](const FindingKeyTy &Key) {
       return std::tie(Key.First.Site, Key.First.Stack, Key.Second.Site,
-                      Key.Second.Stack, Key.Variable, Key.IsCertain, Key.Kind);
+                      Key.Second.Stack, Key.Variable, Key.IsCertain, Key.IsLead,
+                      Key.Kind);
     };
     return Tie(*this) < Tie(Other);
   }
@@ -58,6 +60,8 @@ struct FindingTy {
   /// If this is set, the finding is shown once it returns true, so that the
   /// report can name the wait that came too late.
   std::function<bool()> IsWaitedFor;
+  /// A describer may call this to find the lines of a further place.
+  std::function<SideTy(const PlaceTy &)> Describe;
 };
 
 /// Fills in the words, the summary and the advice of a finding whose places are

@@ -26,6 +26,32 @@ void FindingQueueTy::add(const FindingKeyTy &Key,
   HasNews = true;
 }
 
+bool FindingQueueTy::addDoubt(const FindingKeyTy &Key) {
+  auto &OfSite = Doubts[Key.First.Site];
+  if (OfSite.size() >= limits::Findings && !OfSite.count(Key))
+    return true;
+  DoubtTy &Doubt = OfSite[Key];
+  // What has done no harm at one launch may at a later one.
+  if (isPowerOf2_64(++Doubt.Count)) {
+    SitesInDoubt.insert(Key.First.Site);
+    HasDoubts = true;
+  }
+  return !Doubt.IsAnswered;
+}
+
+bool FindingQueueTy::takeDoubts(const SiteTy *Site) {
+  const bool WasInDoubt = SitesInDoubt.erase(Site);
+  HasDoubts = !SitesInDoubt.empty();
+  return WasInDoubt;
+}
+
+void FindingQueueTy::answerDoubts(const SiteTy *Site) {
+  takeDoubts(Site);
+  for (auto &[Key, Doubt] : Doubts[Site])
+    if (!std::exchange(Doubt.IsAnswered, true))
+      retract(Key, Doubt.Count);
+}
+
 void FindingQueueTy::noteGap(GapTy Gap, SiteTy *Site, const NameTy *Variable) {
   auto &Sites = GapSites[Gap];
   if (Sites.size() == limits::SitesOfAGap || !Sites.insert(Site).second)

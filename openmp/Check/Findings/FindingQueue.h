@@ -28,7 +28,7 @@ struct NewsTy {
     SightingTy Sighting;
     /// Only the first of each key has one.
     DescriberTy Describe;
-    bool IsRetracted = false;
+    uint64_t NumRetracted = 0;
   };
   struct MissedTy {
     GapTy Gap;
@@ -51,12 +51,22 @@ public:
   void add(const FindingKeyTy &Key, function_ref<DescriberTy()> MakeDescriber,
            SightingTy Sighting = {});
 
-  /// Takes back one count of a lead that has turned out to be harmless.
-  void retract(const FindingKeyTy &Key) {
+  /// Takes back counts of a lead that has turned out to be harmless.
+  void retract(const FindingKeyTy &Key, uint64_t Count = 1) {
     if (Keys.count(Key))
-      News.Findings.push_back({Key, {}, nullptr, /*IsRetracted=*/true});
+      News.Findings.push_back({Key, {}, nullptr, Count});
     HasNews = true;
   }
+
+  /// A doubt is a lead about a kernel's input, which a replay can answer. This
+  /// notes one, and returns whether it is to be reported for want of an answer.
+  bool addDoubt(const FindingKeyTy &Key);
+  /// This takes no lock.
+  bool hasDoubts() const { return HasDoubts.load(std::memory_order_relaxed); }
+  /// Returns whether a doubt calls for a replay of the kernel at \p Site.
+  bool takeDoubts(const SiteTy *Site);
+  /// A replay has looked at all of that kernel, and reports what there is.
+  void answerDoubts(const SiteTy *Site);
   void noteGap(GapTy Gap, SiteTy *Site, const NameTy *Variable = nullptr);
 
   void noteTask() {
@@ -76,6 +86,14 @@ private:
   std::set<FindingKeyTy> Keys;
   std::map<GapTy, SmallPtrSet<const SiteTy *, 4>> GapSites;
   bool IsEnding = false;
+
+  struct DoubtTy {
+    uint64_t Count = 0;
+    bool IsAnswered = false;
+  };
+  std::map<const SiteTy *, std::map<FindingKeyTy, DoubtTy>> Doubts;
+  SmallPtrSet<const SiteTy *, 4> SitesInDoubt;
+  std::atomic<bool> HasDoubts{false};
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -83,11 +83,12 @@ FindingTableTy::EntryTy &FindingTableTy::enter(const NewsTy::FoundTy &Found) {
     New.Record.Ranks = {*Process.Rank};
   New.Record.unifySpellings();
   New.Data = nameData(Key);
+  New.Describe = [this](const PlaceTy &Place) { return describe(Place); };
   Found.Describe(New);
 
   const auto [Place, IsNew] = ByLines.try_emplace(New.Record.getKey(), New);
   EntryTy &Entry = Place->second;
-  const bool IsStronger = Key.IsCertain && !Entry.Record.IsCertain;
+  const bool IsStronger = New.Record.isStrongerThan(Entry.Record);
   if (IsStronger) {
     New.Record.Count = Entry.Record.Count;
     New.LastParties = Entry.LastParties;
@@ -107,8 +108,10 @@ void FindingTableTy::add(const NewsTy::FoundTy &Found) {
   if (!Known)
     Known = &enter(Found);
   FindingRecordTy &Record = Known->Record;
-  if (Found.IsRetracted) {
-    Record.Count -= Record.Count != 0;
+  if (Found.Key.IsLead && !Record.LeadScore)
+    return;
+  if (Found.NumRetracted) {
+    Record.Count -= std::min(Record.Count, Found.NumRetracted);
     return record(*Known);
   }
   const auto [Parties, Occurrence] = Found.Sighting;

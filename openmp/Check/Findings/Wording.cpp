@@ -49,7 +49,10 @@ void wordOutOfBounds(FindingTy &Finding, StringRef What, bool IsMapping) {
 void reportLead(FindingQueueTy &Findings, const LeadTy &Lead,
                 const NameTy *Variable, const PlaceTy &First,
                 const PlaceTy &Second) {
-  Findings.add({Lead.Kind, First, Second, Variable, /*IsCertain=*/false}, [&] {
+  const FindingKeyTy Key = makeLeadKey(Lead, Variable, First, Second);
+  if (Lead.IsDoubt && !Findings.addDoubt(Key))
+    return;
+  Findings.add(Key, [&] {
     return [Lead, HasSecond = Second.Site](FindingTy &Finding) {
       describeLead(Finding, Lead, HasSecond);
     };

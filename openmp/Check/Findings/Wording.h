@@ -30,8 +30,17 @@ struct LeadTy {
   /// The higher the score, the more seldom a correct program does this.
   unsigned Score;
   const char *FirstLabel, *SecondLabel, *Headline, *Advice;
+  /// It is about the input of the kernel that is its first place.
+  bool IsDoubt = false;
   const char *Note = "";
 };
+
+inline FindingKeyTy makeLeadKey(const LeadTy &Lead, const NameTy *Variable,
+                                const PlaceTy &First, const PlaceTy &Second) {
+  return {Lead.Kind,           First,          Second, Variable,
+          /*IsCertain=*/false,
+          /*Made=*/nullptr,    /*IsLead=*/true};
+}
 
 void reportLead(FindingQueueTy &Findings, const LeadTy &Lead,
                 const NameTy *Variable, const PlaceTy &First,

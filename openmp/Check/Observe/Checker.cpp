@@ -56,7 +56,7 @@ CheckerTy::CheckerTy(TrackerTy &Tracker, const OptionsTy &Options,
 
 void CheckerTy::globalLoaded(const GlobalTy &Global, bool IsFollowed) {
   FingerprintTy Hash;
-  if (IsFollowed && Global.Host.size() <= limits::LeadBytes)
+  if (IsFollowed)
     Hash = FingerprintTy::take(Global.Host, Global.Host);
   const GuardTy Guard(ModelLock);
   if (IsFollowed)
@@ -67,7 +67,7 @@ void CheckerTy::globalLoaded(const GlobalTy &Global, bool IsFollowed) {
 
 void CheckerTy::globalFound(const TrackedConstructTy &, BufferTy &Copy) {
   const GuardTy Guard(ModelLock);
-  Copy.get<CheckedBufferTy>().HostHash = InitialHashes.lookup(Copy.Host.Begin);
+  Copy.get<CopiedHostBytesTy>().Hash = InitialHashes.lookup(Copy.Host.Begin);
 }
 
 void CheckerTy::libraryLoaded(const void *) {

@@ -36,6 +36,11 @@ public:
   std::unique_ptr<ConstructListenerTy>
   follow(TrackedConstructTy &Construct) override;
 
+  /// ModelLock guards this.
+  FindingQueueTy &getFindings() FORCE_SYNC_LOCKING(no_thread_safety_analysis) {
+    return Model.Findings;
+  }
+
   /// What this returns, unless null, is for runTask.
   void *taskSubmitted(ThreadTy &Row, SiteTy &Site,
                       ArrayRef<DependenceTy> Dependences,

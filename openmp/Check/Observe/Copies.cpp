@@ -105,15 +105,18 @@ void CopyObserverTy::end(const CopyTy &Copy) {
   FingerprintTy HostHash;
   if (Mapping &&
       !(Construct.Tracked.isKernel() && Construct.Tracked.hasMade(*Mapping)) &&
-      Mapping->Host.size() <= limits::LeadBytes && !isPastHostObject(*Mapping))
+      !isPastHostObject(*Mapping))
     HostHash = FingerprintTy::take(Mapping->Host, Host);
 
   const GuardTy Guard(ModelLock);
   Model.tell(&DetectorTy::copied, Copy, Arrival);
   if (Copy.Source)
     Copy.Source->get<CheckedBufferTy>().HasUnreadResult = false;
+  if (HostHash && Mapping->Host.size() > limits::HashedBytes)
+    Model.Findings.noteGap(GapTy::TooLargeToFollow, Mapping->Made.Site,
+                           Mapping->Variable);
   if (Mapping)
-    Mapping->get<CheckedBufferTy>().HostHash.update(HostHash);
+    Mapping->get<CopiedHostBytesTy>().Hash.update(HostHash);
   if (Construct.canRace())
     noteAccesses(Copy, Pending[Copy.Index]);
 }

@@ -160,10 +160,8 @@ void KernelObserverTy::lookAfter(ReachTy &Reached) const {
     return;
   const ArrayRef<char> Before = Reached.Before.getBytes();
   auto Inspect = [&](const char *After) {
-    if (!std::memcmp(After, Before.data(), Before.size()))
-      return;
-    Reached.Marks = findMarks(Reached.Compared.flatten(), After, Before.data());
-    if (Before.size() <= limits::PointerSearchBytes)
+    if (Before.size() <= limits::PointerSearchBytes &&
+        std::memcmp(After, Before.data(), Before.size()))
       Reached.After.assign(After, After + Before.size());
   };
   if (Reached.Compared)
@@ -202,15 +200,6 @@ void KernelObserverTy::lookAtResults() {
   Unified.end(/*HasRun=*/true);
   for (ReachTy &Reached : Launch.Reach)
     lookAfter(Reached);
-  // A mark that an earlier kernel has left may only have been passed on.
-  if (Launch.IsSampled && any_of(Launch.Reach, [](const ReachTy &Reached) {
-        return !Reached.Marks.empty();
-      }))
-    for (const ReachTy &Reached : Launch.Reach)
-      if (Reached.Compared)
-        append_range(Launch.EarlierMarks,
-                     findMarks(Reached.Compared.flatten(),
-                               Reached.Before.getBytes().data(), nullptr));
 }
 
 void KernelObserverTy::noteResults() {

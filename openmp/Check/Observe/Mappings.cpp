@@ -27,6 +27,20 @@ static bool mayWalkHeap(ConstructTy &Construct, const NameTy *Variable) {
          ++Walks[{Construct.Place.Stack, Variable}] <= FirstTimes;
 }
 
+/// Of a large buffer only the ends are marked, since a program may never touch
+/// the rest.
+static bool markAsUnwritten(const DeviceMemoryTy &Devices,
+                            const BufferTy &Buffer) {
+  const uint32_t Pattern = makePattern(MarkKindTy::Unwritten, Buffer.Mark);
+  const DeviceRangeTy All = Buffer.Range;
+  constexpr size_t Half = limits::MarkedBytes / 2;
+  return All.size() <= limits::MarkedBytes
+             ? Devices.fill(Buffer, All, Pattern)
+             : Devices.fill(Buffer, DeviceRangeTy::at(All.Begin, Half),
+                            Pattern) &&
+                   Devices.fill(Buffer, {All.End - Half, All.End}, Pattern);
+}
+
 void allocated(ConstructTy &Construct, BufferTy &Buffer,
                const OperationEventTy &Step) {
   LockedModelTy &Model = Construct.Model;
@@ -53,9 +67,7 @@ void allocated(ConstructTy &Construct, BufferTy &Buffer,
   Buffer.HasGuards =
       MayFill && Step.Padding.Back && guards::fill(Devices, Buffer);
   Buffer.IsMarked =
-      MayFill && Allocation.WantsMarks &&
-      Devices.fill(Buffer, Buffer.Range,
-                   makePattern(MarkKindTy::Unwritten, Buffer.Mark));
+      MayFill && Allocation.WantsMarks && markAsUnwritten(Devices, Buffer);
 
   const GuardTy Guard(ModelLock);
   auto NoteGap = [&](GapTy Gap) FORCE_SYNC_REQUIRES(ModelLock) {
@@ -69,6 +81,8 @@ void allocated(ConstructTy &Construct, BufferTy &Buffer,
     Model.Findings.noteGap(GapTy::OwnRuntime, nullptr);
   if (Allocation.WantsMarks && !MayFill)
     NoteGap(GapTy::NotMarked);
+  else if (Buffer.IsMarked && Buffer.Range.size() > limits::MarkedBytes)
+    NoteGap(GapTy::TooLargeToFollow);
 }
 
 void allocationFailed(ConstructTy &Construct, const OperationEventTy &Step) {

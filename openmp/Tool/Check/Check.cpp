@@ -133,6 +133,12 @@ static std::string describeOutcome(const rt::CoverageTy &Coverage,
                 : formatv(", of which {0} not shown (see --strict)",
                           Tally.NumHiddenLeads)
                       .str();
+  if (const rt::ReplayCountsTy &Counts = Coverage.Replay; Counts.NumKernels)
+    Line +=
+        formatv("; replayed {0} of {1}, in {2} of {3} launch{4}",
+                Counts.NumKernelsReplayed, countOf(Counts.NumKernels, "kernel"),
+                Counts.NumLaunchesReplayed, Counts.NumLaunches,
+                Counts.NumLaunches == 1 ? "" : "es");
   if (WIFSIGNALED(Status))
     Line +=
         formatv("; the program died of signal {0} ({1}), so what would have "
@@ -161,6 +167,7 @@ static std::string formatFindings(ArrayRef<rt::FindingRecordTy> Findings,
                      {"findings", std::move(List)},
                      {"checked", IsChecked},
                      {"tasks", Coverage.NumTasks},
+                     {"replay", Coverage.Replay.toJSON()},
                      {"certain", Tally.NumCertain},
                      {"possible", Tally.NumPossible},
                      {"leads", Tally.NumLeads},

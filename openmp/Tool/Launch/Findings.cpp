@@ -10,13 +10,27 @@
 
 #include "Tool/Launch/Findings.h"
 #include "Core/Options.h"
+#include "Formats/ReplayChoice.h"
+#include "Tool/Common/Console.h"
 #include "Tool/Common/Files.h"
 
 #include "llvm/ADT/StringSet.h"
 
 namespace ompsync {
 
+static cl::opt<std::string>
+    Replay("replay", cl::sub(CheckCommand), cl::sub(BisectCommand),
+           cl::value_desc("which"),
+           cl::desc("Replay these launches on the CPU: auto (the default), 0, "
+                    "all, or sites, each perhaps with #N for its Nth launch"));
+
 Error addCheckSettings(SettingsTy &Settings, bool IsQuiet) {
+  if (Replay.getNumOccurrences()) {
+    if (Error Err = rt::ReplayChoiceTy::fromSetting(Replay).takeError())
+      return createStringError("--replay=" + quote(Replay) + ": " +
+                               toString(std::move(Err)));
+    Settings[rt::ReplayVariable] = Replay;
+  }
   Expected<std::string> Folder = findRuntimeFolder();
   if (!Folder)
     return Folder.takeError();

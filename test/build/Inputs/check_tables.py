@@ -2,7 +2,7 @@
 """usage: check_tables.py SOURCE_FOLDER MANUAL
 
 Fails unless the manual lists just the kinds of Kinds.def and the limits of
-Limits.def, with their values, and each kind has its file.
+Limits.def, with their values, and each kind that is not a replay's has its file.
 """
 
 import re
@@ -12,10 +12,9 @@ from pathlib import Path
 UNITS = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20}
 folder, manual = Path(sys.argv[1]), Path(sys.argv[2]).read_text()
 
-kinds = dict(re.findall(
-    r'(?m)^FINDING_KIND\((\w+), "(.*)"\)',
-    (folder / "Check/Findings/Kinds.def").read_text(),
-))
+table = (folder / "Check/Findings/Kinds.def").read_text()
+kinds = dict(re.findall(r'(?m)^FINDING_KIND\((\w+), "(.*)"\)', table))
+of_replay = re.findall(r'(?m)^REPLAY_KIND\(\w+, "(.*)"\)', table)
 limits = {
     name: int(value) << int(shift or 0)
     for name, value, shift in re.findall(
@@ -32,7 +31,7 @@ listed_limits = {
 }
 files = {file.stem for file in (folder / "Check/Detect").glob("*.cpp")}
 differences = [
-    *(set(kinds.values()) ^ listed_kinds),
+    *({*kinds.values(), *of_replay} ^ listed_kinds),
     *(limits.items() ^ listed_limits.items()),
     *(kinds.keys() ^ files),
 ]

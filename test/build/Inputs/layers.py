@@ -10,7 +10,11 @@ SHARED = ["Arch", "Support", "Formats", "Core"]
 HOST = ["Host", "Host/Libraries", "Host/Service"]
 BELOW_CHECK = [*SHARED, "Buffers"]
 CHECK = [*HOST, "Check/Model", "Check/Findings", "Check/Detect"]
-SUBSCRIBERS = ["Check/Observe/Checker.h", "Cure/Curer.h", "Cure/Probes.h"]
+REPLAY = ["Replay", "Replay/Verdicts", "Replay/Child", "Replay/Experiments"]
+SUBSCRIBERS = [
+    "Check/Observe/Checker.h", "Cure/Curer.h", "Cure/Probes.h",
+    "Replay/Subscriber/Replayer.h",
+]
 ENGINE = [*SHARED, "Force", "Report", "Buffers/Tracker.h", *SUBSCRIBERS, "Engine"]
 TOOL = [*SHARED, "Tool/Common", "Tool/Launch"]
 PROCESSORS = ["Arch/X86_64", "Arch/AArch64"]
@@ -31,6 +35,11 @@ MAY_INCLUDE = {
     "Check/Detect": [*BELOW_CHECK, "Check/Model", "Check/Findings"],
     "Check/Observe": [*BELOW_CHECK, "Report/ReportWriter.h", *CHECK],
     "Cure": [*BELOW_CHECK, *HOST],
+    "Replay/Verdicts": ["Support/Range.h", "Core/Limits.h"],
+    "Replay/Child": [*SHARED, "Replay/Verdicts"],
+    "Replay": [*SHARED, *REPLAY],
+    "Replay/Experiments": [*SHARED, *REPLAY],
+    "Replay/Subscriber": [*BELOW_CHECK, *REPLAY, "Check/Findings"],
     "Engine": ENGINE,
     "Patched": ENGINE,
     "Interposer": ENGINE,

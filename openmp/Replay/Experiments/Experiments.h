@@ -1,0 +1,28 @@
+//===- Experiments.h --------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The questions that a replay asks once its baseline has ended. Each has a
+// file, and adds what it finds to the replay's results.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_REPLAY_EXPERIMENTS_EXPERIMENTS_H
+#define OMPSYNC_REPLAY_EXPERIMENTS_EXPERIMENTS_H
+
+#include "Replay/Replay.h"
+
+namespace llvm::omp::target::force_sync::replay {
+
+/// These are asked before the launch.
+void lookForBadInput(ReplayTy &Replay);
+void lookForRaces(ReplayTy &Replay);
+
+/// This is asked after it.
+void compareWithDevice(ReplayTy &Replay);
+
+} // namespace llvm::omp::target::force_sync::replay
+
+#endif // OMPSYNC_REPLAY_EXPERIMENTS_EXPERIMENTS_H

@@ -1,0 +1,283 @@
+//===- TrackedSubject.cpp -------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Tells a replay what the tracker knows of a launch.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Replay/Subscriber/TrackedSubject.h"
+#include "Buffers/Drivers.h"
+#include "Buffers/Patterns.h"
+#include "Replay/Verdicts/Spelling.h"
+#include "Support/Files.h"
+#include "Support/Memory.h"
+
+#include "llvm/Support/Path.h"
+
+namespace llvm::omp::target::force_sync::replay {
+
+namespace {
+/// ModelLock guards this state of a buffer.
+struct HostEndTy {
+  /// A kernel has been named for that, and the device's copy is not to blame.
+  bool IsWrittenByKernel = false;
+};
+} // namespace
+
+const NameTy *TrackedSubjectTy::getVariable(size_t Index) const {
+  if (Tracked[Index].Variable)
+    return Tracked[Index].Variable;
+  // The data of a Fortran array may have no name but that of its descriptor.
+  for (const TrackedTy &Other : Tracked)
+    for (const auto &[_, Pointer] : Other.Buffer->Pointers)
+      if (Other.Variable && getBuffer(Index).Range.contains(Pointer))
+        return Other.Variable;
+  return findArgument(getBuffer(Index).Host.Begin);
+}
+
+void TrackedSubjectTy::noteWriteToHost(uintptr_t Address) const {
+  Construct.Tracker.Buffers.forEachMirrorOf(
+      RangeTy::at(Address, 1), [](BufferTy &Buffer) {
+        Buffer.get<HostEndTy>().IsWrittenByKernel = true;
+      });
+}
+
+TrackedSubjectTy::TrackedSubjectTy(TrackedConstructTy &Construct)
+    : Construct(Construct) {
+  const TrackerTy::RequestedTy &Request = TrackerTy::getRequest();
+  ReturnAddress = Request.ReturnAddress;
+  Fallback = findFallback(ReturnAddress);
+  FallbackEnds = Fallback.Ends;
+  IsMixedWithLaterCode = Fallback.LaterCode == EffectTy::Any;
+  TripCount = Request.Arguments->TripCount;
+  NumTeams = std::max(Request.NumTeams, 0);
+  NumThreads = std::max(Request.NumThreads, 0);
+  IsUnified = Construct.Tracker.IsUnified;
+  {
+    const GuardTy Guard(ModelLock);
+    addBuffers();
+  }
+  addArguments();
+}
+
+void TrackedSubjectTy::addBuffers() {
+  const LaunchTy &Launch = Construct.Launch;
+  DenseMap<const BufferTy *, const ReachedTy *> Reach;
+  for (const ReachedTy &Reached : Launch.Reach)
+    Reach[Reached.Buffer] = &Reached;
+  Construct.Tracker.Buffers.forEach([&](const BufferRefTy &Buffer) {
+    if (Buffer->Device != Launch.Device)
+      return;
+    const ReachedTy *Reached = Reach.lookup(Buffer.get());
+    DataTy &Data = Buffers.emplace_back();
+    Data.Device = Buffer->Range.flatten();
+    Data.Host = Buffer->IsUnmapped && !Reached ? RangeTy() : Buffer->Host;
+    Data.IsReached = Reached;
+    Data.IsOwn = Construct.hasMade(*Buffer);
+    // The runtime's copy of what is firstprivate is no result.
+    Data.IsPrivate = Data.IsOwn && !Buffer->Host;
+    Data.FrontGuard = Buffer->Padding.Front;
+    Data.BackGuard = Buffer->Padding.Back;
+    if (Buffer->IsMarked && !Buffer->IsCarried)
+      Data.UnwrittenWord = makePattern(MarkKindTy::Unwritten, Buffer->Mark);
+    TrackedTy &Own = Tracked.emplace_back();
+    Own.Buffer = Buffer;
+    Own.Variable =
+        Reached && Reached->Variable ? Reached->Variable : Buffer->Variable;
+    if (Reached ? Reached->WriteNumber != 0 : !Buffer->NumWriters)
+      Own.NumWrites = Buffer->NumWrites;
+    Own.MayBeStale = Data.Host && !Data.IsOwn && !Buffer->IsHostGone &&
+                     !Buffer->IsCarried &&
+                     !Buffer->get<HostEndTy>().IsWrittenByKernel &&
+                     !(Reached && Reached->IsUploading);
+  });
+}
+
+bool TrackedSubjectTy::isHostPointer(uintptr_t Word) {
+  return PlausibleAddresses.contains(Word) &&
+         none_of(Buffers,
+                 [&](const DataTy &Data) {
+                   return RangeTy{Data.Device.Begin - Data.FrontGuard,
+                                  Data.Device.End + Data.BackGuard + 1}
+                       .contains(Word);
+                 }) &&
+         isOfHostAlone(Word);
+}
+
+void TrackedSubjectTy::addArguments() {
+  const MapListTy &Maps = Construct.Event.Maps;
+  std::vector<RangeTy> Known;
+  for (size_t I = 0; I < Maps.Count; ++I) {
+    constexpr int64_t PointerAndTarget = 0x10;
+    const int64_t Type = Maps.Types[I];
+    const RangeTy Item = RangeTy::of(Maps.Pointers[I], Maps.Sizes[I]);
+    if (Type & MapListTy::Attach)
+      continue;
+    if (Type & MapListTy::Private) {
+      Firstprivates.push_back(Item);
+    } else if (!(Type & MapListTy::Literal) || Type & PointerAndTarget) {
+      Known.push_back(RangeTy::at(Item.Begin, 1));
+      Translated.push_back(Item.Begin);
+    } else if (isHostPointer(Item.Begin)) {
+      UnmappedPointers.push_back(Item.Begin);
+    } else {
+      continue;
+    }
+    Arguments.emplace_back(Item | RangeTy::at(Item.Begin, 1),
+                           Construct.getVariable(static_cast<int>(I)));
+  }
+  for (const auto &[Pointer, _] : Construct.Launch.UnmappedPointers)
+    UnmappedPointers.push_back(Pointer);
+  const RangeTy Stack =
+      Construct.Stack ? Construct.Stack->ThreadStack : RangeTy();
+  const auto [Low, High] = getStackBounds();
+  for (auto [Data, Own] : zip(Buffers, Tracked)) {
+    Data.IsOnStack = Stack.contains(Data.Host.Begin) ||
+                     RangeTy{Low, High}.contains(Data.Host.Begin) ||
+                     Own.Buffer->Owner.ThreadStack.contains(Data.Host.Begin);
+    // A pointer may also lead to a section that starts further on, or to the
+    // end of one.
+    Data.IsKnownByHostAddress = Data.Host && Data.IsReached &&
+                                (any_of(Known,
+                                        [&, &Data = Data](RangeTy Start) {
+                                          return Data.Host.contains(Start);
+                                        }) ||
+                                 !Own.Buffer->Owner.hasReturned());
+  }
+}
+
+bool TrackedSubjectTy::readDevice(size_t Index, RangeTy Range, char *To) {
+  BufferTy &Buffer = *Tracked[Index].Buffer;
+  if (const BufferPinTy Pin(Buffer); Pin)
+    return HasEnded
+               ? Construct.Tracker.Devices.read(Buffer, onDevice(Range), To)
+               : Construct.readAsUploaded(Buffer, onDevice(Range), To);
+  // Another thread has released a neighbour of what the kernel uses.
+  std::memset(To, 0, Range.size());
+  return !HasEnded;
+}
+
+bool TrackedSubjectTy::hasOtherWriter(size_t Index) {
+  const GuardTy Guard(ModelLock);
+  // Another's write of what the kernel reads changes its results too.
+  return Tracked[Index].NumWrites != Tracked[Index].Buffer->NumWrites ||
+         any_of(Construct.Launch.Reach, [](const ReachedTy &Reached) {
+           return Reached.WriteNumber != Reached.Buffer->NumWrites;
+         });
+}
+
+void TrackedSubjectTy::addNewerHostBytes(size_t Index, RangeTy Range,
+                                         char *Bytes) {
+  TrackedTy &Own = Tracked[Index];
+  const BufferTy &Buffer = *Own.Buffer;
+  if (!Own.MayBeStale)
+    return;
+  if (!Own.Newer) {
+    FingerprintTy Copied;
+    {
+      const GuardTy Guard(ModelLock);
+      Copied = Buffer.get<CopiedHostBytesTy>().Hash;
+    }
+    Own.Newer = Copied && !Buffer.Owner.hasReturned()
+                    ? FingerprintTy::take(Buffer.Host, Buffer.Host)
+                          .findChanges(Copied, Buffer.Host)
+                    : SmallVector<RangeTy, 0>();
+  }
+  const RangeTy Host = Buffer.toHost(onDevice(Range));
+  if (none_of(*Own.Newer, [&](RangeTy Part) { return Part & Host; }))
+    return;
+  const std::vector<char> OfDevice(Bytes, Bytes + Range.size());
+  for (const RangeTy Changed : *Own.Newer)
+    if (const RangeTy Part = Changed & Host)
+      readSafely(Part, Bytes + (Part.Begin - Host.Begin));
+  // An upload would leave the pointers that the runtime has attached.
+  const RangeTy Offsets = Buffer.toOffsets(onDevice(Range));
+  const GuardTy Guard(ModelLock);
+  for (const auto &[Offset, _] :
+       make_range(Buffer.Pointers.lower_bound(Offsets.Begin),
+                  Buffer.Pointers.lower_bound(Offsets.End)))
+    std::memcpy(Bytes + (Offset - Offsets.Begin),
+                &OfDevice[Offset - Offsets.Begin],
+                std::min(sizeof(void *), Offsets.End - Offset));
+}
+
+bool TrackedSubjectTy::hasComeFromHost(size_t Index, uintptr_t Address,
+                                       uint64_t Word) {
+  const BufferTy &Buffer = *Tracked[Index].Buffer;
+  uint64_t OnHost = 0;
+  if (Buffer.Host)
+    return readSafely(Buffer.toHost(DeviceAddressTy(Address)), OnHost) &&
+           OnHost == Word;
+  const GuardTy Guard(ModelLock);
+  return !Buffer.LastWrite.Kernel;
+}
+
+bool TrackedSubjectTy::isOfHostAlone(uintptr_t Address) {
+  return isReadable(Address) &&
+         drivers::classify(Address) == drivers::MemoryKindTy::Ordinary;
+}
+
+/// Returns whether the debug information has the file of this code, and no
+/// line.
+static bool lacksLine(SiteTableTy &Sites, const void *Code) {
+  std::optional<bool> Lacks;
+  Sites.symbolize(Sites.findCode(Code), [&](const LocationTy &Frame) {
+    Lacks = Lacks.value_or(!Frame.Line && !Frame.File.empty());
+  });
+  return Lacks == true;
+}
+
+CallStackTy &getStack(TrackerTy &Tracker, const AccessTy &Access) {
+  SmallVector<const void *> Frames(
+      ArrayRef(Access.Stack).take_while([](const void *Frame) {
+        return Frame;
+      }));
+  // An optimizer gives no line to a store that it has moved, but the code that
+  // computes the value comes just before.
+  constexpr unsigned Stride = 2, Reach = 48;
+  for (unsigned Distance = 0;
+       Access.IsWrite && !Frames.empty() && Distance < Reach &&
+       lacksLine(Tracker.Sites, Frames[0]);
+       Distance += Stride)
+    Frames[0] = static_cast<const char *>(Frames[0]) - Stride;
+  return Tracker.Stacks.intern(Frames);
+}
+
+SpellingTy TrackedSubjectTy::findSpelling(const AccessTy &Store) {
+  const auto [Known, IsNew] =
+      Spellings.try_emplace(Store.Stack[0], SpellingTy::Unknown);
+  if (!IsNew)
+    return Known->second;
+  TrackerTy &Tracker = Construct.Tracker;
+  // An atomic store is never moved.
+  if (lacksLine(Tracker.Sites, Store.Stack[0]))
+    return Known->second = SpellingTy::Plain;
+  const std::vector<FrameTy> &Frames =
+      Tracker.Stacks.resolve(getStack(Tracker, Store));
+  if (Frames.empty() || !Frames.front().Line)
+    return Known->second;
+  const FrameTy &Frame = Frames.front();
+  return Known->second = replay::findSpelling(
+             readFile(Frame.File)->getBuffer(), Frame.Line, Frame.Column,
+             sys::path::extension(Frame.File).starts_with_insensitive(".f"));
+}
+
+void TrackedSubjectTy::prepareChild() { abandonWatches(); }
+
+const NameTy *TrackedSubjectTy::findArgument(uintptr_t Address) const {
+  const NameTy *Nearest = nullptr;
+  uintptr_t Start = 0;
+  for (const auto &[Range, Name] : Arguments)
+    // In unified memory, a pointer with no size may lead anywhere further on.
+    if (Range.Begin >= Start &&
+        (Range.contains(Address) ||
+         (IsUnified && Range.size() == 1 && Range.Begin <= Address &&
+          Address - Range.Begin < limits::ReplayBytes)))
+      Nearest = Name, Start = Range.Begin;
+  return Nearest;
+}
+
+} // namespace llvm::omp::target::force_sync::replay

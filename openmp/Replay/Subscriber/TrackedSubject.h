@@ -1,0 +1,78 @@
+//===- TrackedSubject.h -----------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Tells a replay what the tracker knows of a launch.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_REPLAY_SUBSCRIBER_TRACKEDSUBJECT_H
+#define OMPSYNC_REPLAY_SUBSCRIBER_TRACKEDSUBJECT_H
+
+#include "Buffers/Fingerprint.h"
+#include "Buffers/TrackedConstruct.h"
+#include "Core/Fallback.h"
+#include "Replay/Replay.h"
+
+namespace llvm::omp::target::force_sync::replay {
+
+class TrackedSubjectTy final : public SubjectTy {
+public:
+  explicit TrackedSubjectTy(TrackedConstructTy &Construct)
+      FORCE_SYNC_EXCLUDES(ModelLock);
+
+  /// The kernel is over, so what is read from now on is its results.
+  void noteEnd() { HasEnded = true; }
+
+  bool readDevice(size_t Buffer, RangeTy Range, char *To) override;
+  bool hasOtherWriter(size_t Buffer) override;
+  void addNewerHostBytes(size_t Buffer, RangeTy Range, char *Bytes) override;
+  bool hasComeFromHost(size_t Buffer, uintptr_t Address,
+                       uint64_t Word) override;
+  bool isOfHostAlone(uintptr_t Address) override;
+  SpellingTy findSpelling(const AccessTy &Store) override;
+  void prepareChild() override;
+
+  /// On the host device, a kernel can write through an address of the host.
+  void noteWriteToHost(uintptr_t Address) const FORCE_SYNC_REQUIRES(ModelLock);
+
+  const BufferTy &getBuffer(size_t Index) const {
+    return *Tracked[Index].Buffer;
+  }
+  const NameTy *getVariable(size_t Index) const FORCE_SYNC_REQUIRES(ModelLock);
+  /// Returns the name of the argument that has \p Address or points to it, if
+  /// any.
+  const NameTy *findArgument(uintptr_t Address) const;
+
+  TrackedConstructTy &Construct;
+
+private:
+  struct TrackedTy {
+    BufferRefTy Buffer;
+    const NameTy *Variable;
+    /// It had had this many writes as the kernel began, and no other was under
+    /// way.
+    std::optional<uint64_t> NumWrites;
+    bool MayBeStale = false;
+    /// These are the host's bytes that have changed since their last copy.
+    std::optional<SmallVector<RangeTy, 0>> Newer;
+  };
+
+  void addBuffers() FORCE_SYNC_REQUIRES(ModelLock);
+  void addArguments();
+  bool isHostPointer(uintptr_t Word);
+
+  FallbackTy Fallback;
+  std::vector<TrackedTy> Tracked;
+  std::vector<std::pair<RangeTy, const NameTy *>> Arguments;
+  DenseMap<const void *, SpellingTy> Spellings;
+  bool HasEnded = false;
+};
+
+CallStackTy &getStack(TrackerTy &Tracker, const AccessTy &Access);
+
+} // namespace llvm::omp::target::force_sync::replay
+
+#endif // OMPSYNC_REPLAY_SUBSCRIBER_TRACKEDSUBJECT_H

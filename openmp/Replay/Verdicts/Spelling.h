@@ -1,0 +1,26 @@
+//===- Spelling.h -----------------------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Tells from the source whether a store is atomic.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef OMPSYNC_REPLAY_VERDICTS_SPELLING_H
+#define OMPSYNC_REPLAY_VERDICTS_SPELLING_H
+
+#include "Replay/Verdicts/Race.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace llvm::omp::target::force_sync::replay {
+
+/// \p Line and \p Column are those of the store in \p Source, counted from one.
+SpellingTy findSpelling(StringRef Source, unsigned Line, unsigned Column,
+                        bool IsFortran);
+
+} // namespace llvm::omp::target::force_sync::replay
+
+#endif // OMPSYNC_REPLAY_VERDICTS_SPELLING_H
