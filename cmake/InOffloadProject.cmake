@@ -7,10 +7,9 @@ set(LIBOMP_HAVE_VERSION_SCRIPT_FLAG OFF CACHE INTERNAL "")
 function(adapt_omptarget)
   target_link_options(omptarget PRIVATE
     "LINKER:--version-script=${CMAKE_SOURCE_DIR}/src/exports")
-  # Each source of these two spends most of its time on the same headers.
+  # Each of its sources spends most of its time on the same headers.
   target_precompile_headers(omptarget PRIVATE
     "${CMAKE_SOURCE_DIR}/include/PluginManager.h")
-  set_target_properties(PluginCommon PROPERTIES UNITY_BUILD ON)
   # LLVM leaves its JIT without targets if they are in a shared library.
   foreach(target AMDGPU NVPTX)
     if(LLVM_LINK_LLVM_DYLIB AND target IN_LIST LLVM_TARGETS_TO_BUILD)

@@ -104,6 +104,18 @@ const BufferTy *BufferTableTy::findLaterSection(uintptr_t Pointer,
              : nullptr;
 }
 
+const BufferTy *BufferTableTy::findAttached(uintptr_t Pointer,
+                                            DeviceAddressTy OnDevice) const {
+  // Other sections of the array, or other devices' copies, may come between.
+  constexpr int MostTried = 64;
+  auto Place = ByHost.lower_bound(Pointer);
+  for (int Count = 0; Count < MostTried && Place != ByHost.end();
+       ++Count, ++Place)
+    if (Place->second->toDevice(Pointer) == OnDevice)
+      return Place->second;
+  return nullptr;
+}
+
 void BufferTableTy::rememberMirror(uintptr_t Host, DeviceAddressTy Address) {
   // Nothing tells us when a pointer that the program has associated is let go.
   if (const BufferRefTy &Buffer = find(Address);

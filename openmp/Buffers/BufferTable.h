@@ -66,6 +66,11 @@ public:
   /// nearness.
   const BufferTy *findLaterSection(uintptr_t Pointer, const NameTy *Name,
                                    int Device) const;
+  /// Returns the mapping by which the runtime has made \p OnDevice of the
+  /// host's
+  /// \p Pointer. Both may lie before it, as those of a section do.
+  const BufferTy *findAttached(uintptr_t Pointer,
+                               DeviceAddressTy OnDevice) const;
   void forEachMirrorOf(RangeTy Host,
                        function_ref<void(BufferTy &)> Visit) const;
 

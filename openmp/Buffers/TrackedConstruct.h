@@ -96,7 +96,8 @@ private:
   void findGlobalCopies(int Device) FORCE_SYNC_EXCLUDES(ModelLock);
   void beginCopy(const OperationEventTy &Step);
   void joinHalvesOfPeerCopy(CopyTy &Copy);
-  void countWrite(CopyTy &Copy, ArrayRef<char> Bytes)
+  /// \p HostPointer is the first word of the host's end of the copy's target.
+  void countWrite(CopyTy &Copy, ArrayRef<char> Bytes, uintptr_t HostPointer)
       FORCE_SYNC_REQUIRES(ModelLock);
   void abandonCopy();
   void endCopies(bool Downloads);

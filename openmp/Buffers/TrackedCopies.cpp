@@ -27,7 +27,8 @@ void TrackedConstructTy::joinHalvesOfPeerCopy(CopyTy &Copy) {
   abandonCopy();
 }
 
-void TrackedConstructTy::countWrite(CopyTy &Copy, ArrayRef<char> Bytes) {
+void TrackedConstructTy::countWrite(CopyTy &Copy, ArrayRef<char> Bytes,
+                                    uintptr_t HostPointer) {
   BufferTy &Target = *Copy.Target;
   const RangeTy Offsets = Target.toOffsets(Copy.To);
   Target.beginWrite();
@@ -45,11 +46,15 @@ void TrackedConstructTy::countWrite(CopyTy &Copy, ArrayRef<char> Bytes) {
     std::memcpy(&Word, &Bytes[At], sizeof(Word));
     DeviceAddressTy Pointer(Word);
     // A pointer that is attached to a section may lead to a place before it.
-    if (Copy.IsAttachment && At == 0 && !Tracker.Buffers.find(Pointer))
-      if (const BufferRefTy Next =
-              Tracker.Buffers.findNeighbours(Pointer).first;
-          Next && Next->Range.Begin - Pointer <= Next->Range.size())
+    if (Copy.IsAttachment && At == 0) {
+      const BufferRefTy Next = Tracker.Buffers.findNeighbours(Pointer).first;
+      if (const BufferTy *Section =
+              Tracker.Buffers.findAttached(HostPointer, Pointer))
+        Pointer = Section->Range.Begin;
+      else if (!Tracker.Buffers.find(Pointer) && Next &&
+               Next->Range.Begin - Pointer <= Next->Range.size())
         Pointer = Next->Range.Begin;
+    }
     if (Tracker.Buffers.find(Pointer))
       Target.Pointers[Offsets.Begin + At] = Pointer;
   }
@@ -89,10 +94,14 @@ void TrackedConstructTy::beginCopy(const OperationEventTy &Step) {
       Copy.Kind == CopyTy::Upload && Copy.Host.size() >= sizeof(void *) &&
       Copy.Host.size() <= sizeof(Room) && readSafely(Copy.Host, Room);
   const ArrayRef Bytes(Room, HasBytes ? Copy.Host.size() : 0);
+  uintptr_t HostPointer = 0;
+  if (HasBytes && !isCall() && Copy.Target && Copy.Target->Host &&
+      !Copy.isWithinMapping())
+    readSafely(Copy.Target->toHost(Copy.To.Begin), HostPointer);
   const GuardTy Guard(ModelLock);
   tell(&ConstructListenerTy::copyPlanned, Copy, Bytes);
   if (Copy.Target)
-    countWrite(Copy, Bytes);
+    countWrite(Copy, Bytes, HostPointer);
 }
 
 void TrackedConstructTy::abandonCopy() {

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // The type of an element is not known. So only bytes that have changed are
-// written, and the width of an element is guessed only where both ends have
-// changed it.
+// written. More are taken along only where the data leaves no doubt of its
+// width, since a neighbour's byte may be the newer one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -146,8 +146,7 @@ bool MergeTy::findKeptBytes(const RequestTy &Request, RangeTy Block,
                Kept[(Pointer & Block).End - 1 - Block.Begin]))
             return;
           // Memory that was never set is full of old pointers. A number that
-          // the
-          // device has put there shows that this is one of those.
+          // the device has put there shows that this is one of those.
           if (End == Host && (OfDevice ? !Request.Addresses.isAddress(OfDevice)
                                        : Filling.has_value()))
             return;
@@ -157,22 +156,44 @@ bool MergeTy::findKeptBytes(const RequestTy &Request, RangeTy Block,
   return IsAny;
 }
 
-/// Two whole numbers of four bytes hardly ever read as such a number.
-static bool looksLikeDouble(uint64_t Word) {
-  const double Size = std::abs(bit_cast<double>(Word));
-  return Size == 0 || (Size > 1e-30 && Size < 1e30);
+/// Returns whether all of \p Bytes reads as everyday numbers of this type.
+template <typename NumberTy> static bool holdsOnly(ArrayRef<char> Bytes) {
+  constexpr NumberTy Largest = sizeof(NumberTy) == WordSize ? 1e30 : 1e12;
+  for (size_t At = 0; At < Bytes.size(); At += sizeof(NumberTy)) {
+    NumberTy Number;
+    std::memcpy(&Number, &Bytes[At], sizeof(Number));
+    // Narrower elements that repeat can read as such a number too.
+    const char *Top = &Bytes[At + sizeof(Number) - 4];
+    if (loadWord(&Number, sizeof(Number)) &&
+        !(std::abs(Number) > 1 / Largest && std::abs(Number) < Largest &&
+          Top[1] != Top[3]))
+      return false;
+  }
+  return true;
 }
 
-/// The device has changed these bytes of \p Filling. It returns them with those
-/// that were most likely written too, with the value that they had.
-static uint64_t widenFirstWrite(uint64_t Changed, uint32_t Filling) {
-  if (!Filling)
-    return Changed ? ~uint64_t{0} : 0;
-  const int NumLow = popcount(Changed & LowHalf) / 8,
-            NumHigh = popcount(Changed & HighHalf) / 8;
-  if (NumLow + NumHigh >= 6)
-    return ~uint64_t{0};
-  return Changed | (NumLow >= 3 ? LowHalf : 0) | (NumHigh >= 3 ? HighHalf : 0);
+/// Returns the size of the elements of two versions of a block, or one if that
+/// is in doubt.
+static size_t findElementSize(size_t Whole, ArrayRef<char> A,
+                              ArrayRef<char> B) {
+  auto Fits = [&](auto Number) {
+    using NumberTy = decltype(Number);
+    return Whole % sizeof(Number) == 0 && A.size() % sizeof(Number) == 0 &&
+           holdsOnly<NumberTy>(A) && holdsOnly<NumberTy>(B);
+  };
+  return Fits(float{}) ? sizeof(float) : Fits(double{}) ? sizeof(double) : 1;
+}
+
+/// Returns a mask of the bytes of a word that the device has written, though it
+/// has left them as they were filled. Such a byte lies within a run of changed
+/// ones. The masks are of those, in that word and in its two neighbours.
+static uint64_t findHiddenWrites(uint64_t Before, uint64_t Changed,
+                                 uint64_t After) {
+  uint64_t Hidden = ~Changed;
+  for (const int Shift : {8, 16})
+    Hidden &= (Changed << Shift | Before >> (64 - Shift)) &
+              (Changed >> Shift | After << (64 - Shift));
+  return Hidden;
 }
 
 /// Another thread may be at work on the bytes that are not in \p Mask.
@@ -187,7 +208,15 @@ void MergeTy::carryWords(const RequestTy &Request, RangeTy Block,
                          const char *From, char *To, const MaskTy *Kept,
                          ResultTy &Result) {
   char *const Common = Base.get() + Block.Begin;
-  size_t First = Block.size(), End = 0;
+  size_t First = Block.size(), End = 0, ElementSize = 0;
+  auto MaskUnlikeFilling = [&](const char *Bytes, size_t At) {
+    // What lies beyond the block is not at hand.
+    if (At >= Block.size())
+      return Block.Begin + At < Size ? ~uint64_t{0} : 0;
+    return maskBytes(loadWord(Bytes + At, Block.size() - At) ^
+                     rotr(*Filling * uint64_t{0x100000001},
+                          static_cast<int>(Block.Begin % 4 * 8)));
+  };
   for (size_t At = 0; At < Block.size(); At += WordSize) {
     const size_t Rest = Block.size() - At;
     const uint64_t New = loadWord(From + At, Rest),
@@ -199,13 +228,16 @@ void MergeTy::carryWords(const RequestTy &Request, RangeTy Block,
     if (LLVM_UNLIKELY(Other != Old || Kept)) {
       uint64_t Opposed = maskBytes(Other ^ Old);
       if (Filling) {
-        const uint64_t Unfilled =
-            ~maskBytes(Old ^ rotr(*Filling * uint64_t{0x100000001},
-                                  static_cast<int>(Block.Begin % 4 * 8)));
+        const char *Device = Request.IsUpload ? To : From;
+        const uint64_t Unfilled = ~MaskUnlikeFilling(Common, At),
+                       Seen = MaskUnlikeFilling(Device, At);
         const uint64_t Written =
-            widenFirstWrite((Request.IsUpload ? Opposed : Changed) & Unfilled,
-                            *Filling) &
-            Unfilled;
+            Unfilled &
+            (Seen |
+             (*Filling ? findHiddenWrites(
+                             MaskUnlikeFilling(Device, At - WordSize), Seen,
+                             MaskUnlikeFilling(Device, At + WordSize))
+                       : 0));
         Changed = Request.IsUpload ? Changed & ~Written : Changed | Written;
         Opposed &= ~Unfilled;
       }
@@ -217,11 +249,17 @@ void MergeTy::carryWords(const RequestTy &Request, RangeTy Block,
       if (!Request.IsSourceLater && !Request.Overrules)
         Conflict |=
             maskHalves(Changed & Differing) & maskHalves(Opposed & Differing);
-      if (Conflict && looksLikeDouble(New) && looksLikeDouble(Other))
+      if (Conflict && !ElementSize)
+        ElementSize =
+            findElementSize(Size, {From, Block.size()}, {To, Block.size()});
+      if (Conflict && ElementSize == WordSize)
         Conflict = ~uint64_t{0};
       Result.HasConflict |= Conflict && !Request.Overrules;
-      Changed =
-          (Request.Overrules ? Changed | Conflict : Changed & ~Conflict) & Free;
+      if (!Request.Overrules)
+        Changed &= ~Conflict;
+      else if (ElementSize > 1)
+        Changed |= Conflict;
+      Changed &= Free;
     }
     if (LLVM_LIKELY(Rest >= WordSize))
       support::endian::write64le(Common + At,

@@ -82,16 +82,29 @@ TEST(Merge, MixesNoElementWhoseOrderIsUnknown) {
   EXPECT_EQ(Ends.Device[3], 0x200);
 }
 
+TEST(Merge, OverrulesNoNeighbour) {
+  TwoEndsTy<char, 1024> Ends;
+  Ends.Overrules = true;
+  Ends.Device[8] = 44, Ends.Device[9] = 1, Ends.Host[8] = 5;
+  Ends.upload();
+  EXPECT_EQ(Ends.Device[8], 5);
+  EXPECT_EQ(Ends.Device[9], 1);
+}
+
 TEST(Merge, TakesAFirstWriteWholeThoughAByteIsAsItWas) {
   TwoEndsTy<int> Ends;
   constexpr int Filling = 0x11223344;
   Ends.Merge->Filling = Filling;
   std::fill(Ends.Device, std::end(Ends.Device), Filling);
   std::memcpy(Ends.Merge->getBase(), Ends.Device, sizeof(Ends.Device));
-  Ends.Host[0] = Ends.Host[1] = 9, Ends.Device[0] = 0x44;
+  std::fill(Ends.Host, std::end(Ends.Host), 9);
+  Ends.Device[1] = 0, Ends.Device[2] = 0x44;
+  // At the end of a run, such a byte may be an element that the host owns.
+  Ends.Device[8] = 0x44;
   Ends.download();
-  EXPECT_EQ(Ends.Host[0], 0x44);
-  EXPECT_EQ(Ends.Host[1], 9);
+  EXPECT_EQ(Ends.Host[2], 0x44);
+  EXPECT_EQ(Ends.Host[3], 9);
+  EXPECT_EQ(Ends.Host[8], 9);
 }
 
 TEST(Merge, CarriesANumberOverAnOldPointer) {
