@@ -12,10 +12,11 @@
 #define OMPSYNC_BUFFERS_BUFFER_H
 
 #include "Buffers/DeviceAddress.h"
-#include "Buffers/LastWriters.h"
+
 #include "Core/CallStacks.h"
 #include "Core/Events.h"
 #include "Support/Assert.h"
+#include "Support/RangeMap.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -61,9 +62,17 @@ private:
   mutable std::atomic<NodeTy *> First{nullptr};
 };
 
+enum class WriterTy : uint8_t {
+  Nobody,
+  /// Both ends have the bytes, as after a copy between them.
+  Both,
+  Host,
+  Device
+};
+
 /// A buffer is a mapping, what omp_target_alloc has given, or a global
 /// variable's copy.
-struct BufferTy : SubscriberStatesTy {
+struct BufferTy : SubscriberStatesTy, std::enable_shared_from_this<BufferTy> {
   /// These fields are set before the buffer is ready, and then stay.
   DeviceRangeTy Range;
   /// This is empty if the buffer is no copy of the host's memory.
@@ -108,7 +117,9 @@ struct BufferTy : SubscriberStatesTy {
   RangeTy ReusedBlock;
   /// Copies have put a pointer into another buffer at each of these offsets.
   std::map<size_t, DeviceAddressTy> Pointers;
-  LastWritersTy LastWriters;
+  /// By offset, this is who was last seen to write. It knows only of writes
+  /// that were events, such as copies, and so of none by a kernel.
+  RangeMapTy<WriterTy> LastWriters;
   /// The kernels and copies that may be writing it now, and all that have.
   unsigned NumWriters = 0;
   uint64_t NumWrites = 0;

@@ -99,7 +99,7 @@ private:
 
     } else if (!(Maps.Types[Item] & MapListTy::Literal) && !isRecalled(Host)) {
       Own.Mapped = Tracker.Devices.findMapped(Host.Begin, Device);
-      Own.IsHostPointer = !Own.Mapped && !Host && isReadable(Host.Begin);
+      Own.IsHostPointer = !Own.Mapped && !Host && isOfHost(Host.Begin);
       Own.IsKnownToDriver =
           Own.IsHostPointer &&
           drivers::classify(Host.Begin) != drivers::MemoryKindTy::Ordinary;
@@ -274,7 +274,11 @@ private:
             Tracker.IsReachLimited && ++NumSeen > limits::PointersInABuffer;
         if (!hasRoom())
           break;
-        add(Tracker.Buffers.find(Pointer));
+        const BufferRefTy &Target = Tracker.Buffers.find(Pointer);
+        // The data of a Fortran array may have no name but its descriptor's.
+        if (Target && Target->Host && !Target->Variable)
+          Target->Variable = Launch.Reach[I].Variable;
+        add(Target);
       }
     }
     for (const GlobalTy &Global : Tracker.Buffers.getGlobals())

@@ -13,10 +13,7 @@
 #include "Host/OpenRanges.h"
 #include "Host/Pages.h"
 #include "Host/Wrappers.h"
-#include "Support/ScopeExit.h"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "Support/Memory.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -100,7 +97,7 @@ bool ClosedPagesTy::close(std::function<void(RangeTy)> OnNeed) {
     // A system may forbid a process to reach its closed pages.
     char Byte;
     const RangeTy Sample = RangeTy::at(IsUsable ? Watch->Pages.Begin : 0, 1);
-    IsUsable &= !IsFirst || (IsUsable && read(Sample, &Byte));
+    IsUsable &= !IsFirst || (IsUsable && readClosed(Sample, &Byte));
   }
   if (!IsUsable)
     giveUp();
@@ -138,29 +135,6 @@ void ClosedPagesTy::giveUp() {
   const GuardTy Guard(SystemLock);
   Service.end(*std::exchange(Watch, nullptr), WatchEndingTy::WaitedFor);
   Service.commit();
-}
-
-/// The file is opened each time, since the program may close any descriptor.
-template <typename MoveTy>
-static bool moveThroughSystem(RangeTy Range, MoveTy Move) {
-  const int File = ::open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC);
-  if (File < 0)
-    return false;
-  const auto Close = atScopeExit([&] { ::close(File); });
-  return Move(File, static_cast<off_t>(Range.Begin)) ==
-         static_cast<ssize_t>(Range.size());
-}
-
-bool ClosedPagesTy::read(RangeTy Range, char *To) {
-  return moveThroughSystem(Range, [&](int File, off_t At) {
-    return pread(File, To, Range.size(), At);
-  });
-}
-
-bool ClosedPagesTy::write(RangeTy Range, const char *From) {
-  return moveThroughSystem(Range, [&](int File, off_t At) {
-    return pwrite(File, From, Range.size(), At);
-  });
 }
 
 } // namespace llvm::omp::target::force_sync

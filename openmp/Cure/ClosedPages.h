@@ -49,10 +49,6 @@ public:
   }
   SmallVector<RangeTy, 2> findClosed(RangeTy Within) const;
 
-  /// These reach the bytes of pages that stay closed to all threads.
-  static bool read(RangeTy Range, char *To);
-  static bool write(RangeTy Range, const char *From);
-
 private:
   void listOpen();
 

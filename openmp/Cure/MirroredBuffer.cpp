@@ -10,6 +10,7 @@
 
 #include "Cure/MirroredBuffer.h"
 #include "Host/OpenRanges.h"
+#include "Support/Memory.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -40,9 +41,7 @@ bool MirroredBufferTy::carry(const TrackedConstructTy *Construct,
          *DeviceBytes = IsInPlace
                             ? DeviceMemoryTy::findInPlace(Buffer, OnDevice)
                             : OfDevice.get();
-    auto ReadHost = [&] {
-      return !IsClosed || ClosedPagesTy::read(Seen, HostBytes);
-    };
+    auto ReadHost = [&] { return !IsClosed || readClosed(Seen, HostBytes); };
     auto ReadDevice = [&] {
       return IsInPlace ||
              (Construct
@@ -82,8 +81,7 @@ bool MirroredBufferTy::carry(const TrackedConstructTy *Construct,
                                DeviceBytes + (Carried.Begin - Seen.Begin)))
       return false;
     if (Carried && !Request.IsUpload && IsClosed &&
-        !ClosedPagesTy::write(Carried,
-                              HostBytes + (Carried.Begin - Seen.Begin)))
+        !writeClosed(Carried, HostBytes + (Carried.Begin - Seen.Begin)))
       return false;
   }
   return true;

@@ -44,7 +44,8 @@ void EngineTy::startSubscribers(const FrontEndTy &FrontEnd) {
   Tracker = new TrackerTy(Sites, Stacks, FrontEnd.Devices);
   Tracker->Host.MayProtectPages = Options.MayProtectPages;
   if (IsCheck) {
-    Checker = new CheckerTy(*Tracker, Options, Process, Log, Census, Libomp);
+    Checker = new CheckerTy(*Tracker, Options, Process, Log, Census, Libomp,
+                            [this]() -> ThreadTy & { return getThread(); });
     subscribeReplayer(*Tracker, Options.Replay, Checker->getFindings(), Census);
     Tracker->subscribe(*Checker);
     Blame.setHistory(*Checker);

@@ -108,8 +108,9 @@ struct FindingRecordTy {
   bool isMatchedBy(SiteListTy &Sites) const;
 
   bool isStrongerThan(const FindingRecordTy &Other) const {
-    return std::pair(IsCertain, !LeadScore) >
-           std::pair(Other.IsCertain, !Other.LeadScore);
+    return std::tuple(IsCertain, !LeadScore, Host.has_value()) >
+           std::tuple(Other.IsCertain, !Other.LeadScore,
+                      Other.Host.has_value());
   }
 
   /// The same for the same two call stacks, in any process.

@@ -84,7 +84,8 @@ void queueAccess(const OperandTy &Operand, uintptr_t InstructionAddress,
       MayStray ? std::min<uint8_t>(Operand.LaneSize, 4) : Operand.LaneSize;
   if (Matters)
     hits::submit({HitTy::Instruction, Operand.Range, Operand.IsWrite, true,
-                  IsMeant ? uint8_t{0} : LaneSize, InstructionAddress});
+                  IsMeant ? uint8_t{0} : LaneSize, InstructionAddress, "",
+                  !Operand.IsExact && Seen == SeenTy::AfterItRan});
 }
 
 void queueNextReads(HostThreadTy &Thread, const ucontext_t &Context) {

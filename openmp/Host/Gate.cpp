@@ -32,6 +32,15 @@ bool GateTy::open(RangeTy Pages) {
   return true;
 }
 
+void GateTy::assign(ArrayRef<RangeTy> Parts) {
+  const size_t Count = std::min(Parts.size(), MaxHoles);
+  for (size_t I = 0; I < Count; ++I) {
+    Holes[I].Begin = Parts[I].Begin;
+    Holes[I].End = I + 1 == Count ? Parts.back().End : Parts[I].End;
+  }
+  NumHoles = Count;
+}
+
 bool GateTy::isOpen(RangeTy Pages) const {
   // Holes that have grown may touch each other.
   for (uintptr_t Before = 0; Pages && Pages.Begin != Before;) {

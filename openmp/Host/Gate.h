@@ -13,6 +13,7 @@
 #define OMPSYNC_HOST_GATE_H
 
 #include "Support/Range.h"
+#include "llvm/ADT/ArrayRef.h"
 
 #include <atomic>
 
@@ -32,6 +33,14 @@ public:
       Visit(RangeTy{Holes[I].Begin, Holes[I].End});
   }
   bool isOpen(RangeTy Pages) const;
+  /// Returns the bytes from the first to the last of \p Within that are open.
+  RangeTy findSpan(RangeTy Within) const {
+    RangeTy Span;
+    forEachHole([&](RangeTy Hole) { Span = Span | (Hole & Within); });
+    return Span;
+  }
+  /// Of more \p Parts than there is room for, the last grows to hold the rest.
+  void assign(ArrayRef<RangeTy> Parts);
 
 private:
   struct {

@@ -44,6 +44,8 @@ struct HitTy {
   /// This is an address within the instruction, or the name of the function.
   uintptr_t InstructionAddress = 0;
   const char *Callee = "";
+  /// A watchpoint has gone off, and its instruction could not be decoded.
+  bool IsGuessed = false;
   /// This is the thread's HostThreadTy::Actor.
   void *Actor = nullptr;
   /// This is the thread's HostThreadTy::Row.

@@ -101,6 +101,8 @@ bool isDeniedBy(const WatchTy &Watch, RangeTy Page, bool IsWrite) {
     return false;
   if (Watch.Gate && Watch.Gate->isOpen(Page & Watch.Pages))
     return false;
+  if (Watch.Lasting && Watch.Lasting->Open.isOpen(Page & Watch.Pages))
+    return false;
   return IsWrite ? Watch.Catches != CatchesTy::Nothing
                  : Watch.Catches == CatchesTy::ReadsAndWrites &&
                        Watch.findChanged(Page & Watch.Pages);
@@ -120,6 +122,11 @@ static RangeTy findUniformStart(RangeTy Rest) {
     if (Watch.Gate)
       Watch.Gate->forEachHole(Cut);
     Cut(roundOut(Watch.findChanged(Watch.Pages)));
+    if (!Watch.Lasting)
+      return;
+    Watch.Lasting->Stale.forEachHole(
+        [&](RangeTy Part) { Cut(roundOut(Part)); });
+    Watch.Lasting->Open.forEachHole([&](RangeTy Part) { Cut(roundIn(Part)); });
   });
   open_ranges::forEachOverlap(
       Rest, [&](const OpenRangeTy &Open) { Cut(roundOut(Open.Range)); });
@@ -191,7 +198,19 @@ void update(WatchTy &Watch, RangeTy Within) {
 
 void updateAllIn(RangeTy Range) {
   const RangeTy Pages = roundOut(Range);
-  Watches.forEachOverlap(Pages, [&](WatchTy &Watch) { update(Watch, Pages); });
+  Watches.forEachOverlap(Pages, [&](WatchTy &Watch) {
+    const RangeTy Own = Watch.Pages & Pages;
+    if (!Watch.Lasting)
+      return update(Watch, Pages);
+    if (Watch.ArePagesGivenBack || Watch.Lasting->Open.isOpen(Own))
+      return;
+    // Calls must not go on opening and closing a large array for a whole run.
+    constexpr size_t BytesOfASignal = 1 << 20;
+    if (Watch.countHarmlessSignal(Own.size() / BytesOfASignal + 1))
+      return update(Watch, Pages);
+    Watch.lose(GapTy::OpenForACall);
+    giveBack(Watch);
+  });
 }
 
 void giveUpReads(WatchTy &Watch, GapTy Why) {

@@ -27,6 +27,14 @@ static std::atomic<int> GrantLeft{0};
 /// This rises when a watch comes to depend on the threads being followed.
 static std::atomic<unsigned> NeedNumber{0};
 
+static std::atomic<int> ApartLeft{0};
+
+unsigned grantApart(unsigned NumSteps) {
+  static unsigned LastSize;
+  return std::exchange(LastSize, NumSteps) -
+         std::max(ApartLeft.exchange(static_cast<int>(NumSteps)), 0);
+}
+
 void grant(unsigned NumSteps) {
   // A place takes at most a half of what is left beyond a reserve. The reserve
   // gives a long program's late places a few steps each.
@@ -51,7 +59,7 @@ void setWanted(bool IsNowWanted, bool IsNews) {
 static bool hasSteps(HostThreadTy &Thread) {
   if (std::exchange(Thread.GrantNumber, GrantNumber) != GrantNumber)
     Thread.StepsLeft = GrantSize;
-  return Thread.StepsLeft && GrantLeft > 0;
+  return ApartLeft > 0 || (Thread.StepsLeft && GrantLeft > 0);
 }
 
 void leaveUnfollowed(HostThreadTy &Thread, std::optional<GapTy> Why) {
@@ -107,6 +115,10 @@ bool takeStep(HostThreadTy &Thread, const ucontext_t &Context) {
   if (!arch::prepareStep(Context)) {
     leaveUnfollowed(Thread, GapTy::NoStep);
     return false;
+  }
+  if (ApartLeft > 0) {
+    --ApartLeft;
+    return true;
   }
   --Thread.StepsLeft;
   GrantLeft.fetch_sub(1, std::memory_order_relaxed);

@@ -28,6 +28,11 @@ namespace stepper {
 /// the next. All the other functions here are async-signal-safe.
 void grant(unsigned NumSteps);
 
+/// Lets the threads be followed for \p NumSteps in all besides that, in place
+/// of what is left of the last such call. Returns how many of those they have
+/// used.
+unsigned grantApart(unsigned NumSteps);
+
 /// Says whether any watch has bytes outside protected pages. With \p IsNews,
 /// some watch has just come to depend on the threads being followed.
 void setWanted(bool IsNowWanted, bool IsNews);

@@ -13,7 +13,9 @@
 
 namespace llvm::omp::target::force_sync {
 
-bool WatchTy::countHarmlessSignal() {
+bool WatchTy::countHarmlessSignal(unsigned Weight) {
+  if (Lasting)
+    return (NumHarmless += Weight) <= limits::HarmlessFaultsOfAWatch;
   // Even when the process has used up its share, each watch gets a few.
   constexpr unsigned Few = 16;
   static std::atomic<uint64_t> Total{0};
@@ -22,10 +24,11 @@ bool WatchTy::countHarmlessSignal() {
                                : limits::HarmlessFaultsOfAWatch);
 }
 
-void WatchTy::forEachLoss(function_ref<void(GapTy)> Visit) const {
+void WatchTy::takeLosses(function_ref<void(GapTy)> Visit) {
+  const uint64_t Taken = Losses.exchange(0);
 #define GAP(Id, ...)                                                           \
   static_assert(static_cast<int>(GapTy::Id) < 64);                             \
-  if (Losses >> static_cast<int>(GapTy::Id) & 1)                               \
+  if (Taken >> static_cast<int>(GapTy::Id) & 1)                                \
     Visit(GapTy::Id);
 #include "Core/Gaps.def"
 }

@@ -20,6 +20,17 @@
 
 namespace llvm::omp::target::force_sync {
 
+/// A watch on a mapping lasts for many constructs, so its owner changes what it
+/// is for as it goes.
+struct LastingWatchTy {
+  /// Reads matter in the first of these. In the second nothing does.
+  GateTy Stale, Open;
+  /// The host is to be followed for its sake.
+  std::atomic<bool> WantsSteps{false};
+  /// The host has changed this byte unseen, so it deserves a watchpoint.
+  std::atomic<uintptr_t> Suspect{0};
+};
+
 class WatchTy {
 public:
   /// Any write matters. With \p DoReadsMatter so do reads, but only of the
@@ -40,6 +51,7 @@ public:
   size_t IndexInTable = 0;
   /// A gate has only pages, and is never armed.
   std::unique_ptr<GateTy> Gate;
+  std::unique_ptr<LastingWatchTy> Lasting;
 
   /// This says which accesses the pages still catch. It only ever falls.
   enum class CatchesTy : uint8_t { Nothing, Writes, ReadsAndWrites };
@@ -63,6 +75,8 @@ public:
   /// Returns the bytes from the first to the last of \p Within whose reading
   /// matters.
   RangeTy findChanged(RangeTy Within) const {
+    if (Lasting)
+      return Lasting->Stale.findSpan(Within);
     if (!DoReadsMatter)
       return {};
     return Changes ? Changes->findSpan(Within & Range) : Within & Range;
@@ -71,18 +85,23 @@ public:
     return findChanged(Edges[0]) || findChanged(Edges[1]);
   }
   bool isHarmedBy(RangeTy Access, bool IsWrite) const {
+    if (Lasting && Lasting->Open.isOpen(Access & Range))
+      return false;
     return static_cast<bool>(IsWrite ? Access & Range : findChanged(Access));
   }
 
   /// Counts a signal that gave no finding. Returns false if they have become
   /// too many to go on with.
-  bool countHarmlessSignal();
+  bool countHarmlessSignal(unsigned Weight = 1);
+  /// Returns that count, and starts it anew.
+  unsigned takeNumHarmless() { return NumHarmless.exchange(0); }
 
   /// Notes that an access may have gone unseen. Coverage hears of it when the
   /// watch ends, unless it has given a finding by then.
   void lose(GapTy Why) { Losses |= uint64_t{1} << static_cast<int>(Why); }
   bool isLost() const { return Losses != 0; }
-  void forEachLoss(function_ref<void(GapTy)> Visit) const;
+  /// Visits the reasons, and forgets them.
+  void takeLosses(function_ref<void(GapTy)> Visit);
 
   /// Copies the edges, so that a write to them can be found by comparing.
   void takeImage(SnapshotBudgetTy &Budget);

@@ -14,6 +14,7 @@
 
 #include "Host/Watch.h"
 #include "Support/AddressFilters.h"
+#include "Support/Memory.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -64,6 +65,12 @@ private:
 };
 
 inline WatchTableTy Watches;
+
+/// Returns whether the host has memory at \p Address, even if we have closed
+/// it.
+inline bool isOfHost(uintptr_t Address) {
+  return Watches.overlaps(RangeTy::at(Address, 1)) || isReadable(Address);
+}
 
 } // namespace llvm::omp::target::force_sync
 

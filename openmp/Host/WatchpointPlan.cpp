@@ -50,12 +50,28 @@ static WatchpointTy findEnd(const WatchTy &Watch, bool IsLast) {
   if (!Edge)
     return {};
   const RangeTy Changed = Watch.findChanged(Edge);
+
   const RangeTy Wanted = Changed ? Changed : Edge;
   return widen(Watch, Edge, IsLast ? Wanted.End - 1 : Wanted.Begin,
                /*CatchesReads=*/Changed.size() != 0);
 }
 
 WatchpointPlanTy::WatchpointPlanTy(ArrayRef<const WatchTy *> Candidates) {
+  // A watch that lasts gets only what the others leave.
+  SmallVector<const WatchTy *> Groups[2];
+  for (const WatchTy *Watch : Candidates)
+    Groups[Watch->Lasting != nullptr].push_back(Watch);
+  for (const ArrayRef<const WatchTy *> Group : Groups)
+    serve(Group);
+}
+
+void WatchpointPlanTy::serve(ArrayRef<const WatchTy *> Candidates) {
+  for (const WatchTy *Watch : Candidates)
+    for (const RangeTy Edge : Watch->Edges)
+      if (Watch->Lasting && Edge.contains(Watch->Lasting->Suspect) &&
+          Chosen.size() < watchpoints::Count)
+        add(widen(*Watch, Edge, Watch->Lasting->Suspect,
+                  /*CatchesReads=*/false));
   // A result that fits is covered in full, so that it needs no following.
   for (const WatchTy *Watch : Candidates)
     if (const auto Cover = findCover(*Watch);

@@ -30,6 +30,7 @@ public:
   bool coversScalar(const WatchTy &Watch) const;
 
 private:
+  void serve(ArrayRef<const WatchTy *> Candidates);
   bool has(const WatchpointTy &Watchpoint) const;
   void add(const WatchpointTy &Watchpoint);
 

@@ -21,6 +21,10 @@
 
 #include <cmath>
 
+namespace llvm::omp::target::force_sync {
+struct CallStackTy;
+} // namespace llvm::omp::target::force_sync
+
 namespace llvm::omp::target::force_sync::replay {
 
 /// This is a buffer of the launch's device.
@@ -72,6 +76,14 @@ public:
   /// Puts over \p Bytes, which are the device's, those that the host has
   /// written since they were last copied.
   virtual void addNewerHostBytes(size_t Buffer, RangeTy Range, char *Bytes) = 0;
+  /// Returns the statement of the host that has written the byte at \p Offset,
+  /// or with none any byte, if that was seen. No later kernel is blamed for
+  /// these.
+  virtual CallStackTy *takeWriter(size_t Buffer, int64_t Offset) = 0;
+  /// The kernel writes the words of \p Range at whose offsets \p IsWritten
+  /// holds.
+  virtual void noteWritten(size_t Buffer, RangeTy Range,
+                           function_ref<bool(uintptr_t)> IsWritten) = 0;
   /// Returns whether a copy, and no kernel, has put \p Word at \p Address.
   virtual bool hasComeFromHost(size_t Buffer, uintptr_t Address,
                                uint64_t Word) = 0;
@@ -116,6 +128,8 @@ struct ResultTy {
   bool TurnsOnRounding = false;
   /// The kernel has used at least the offsets from the first up to the second.
   std::pair<int64_t, int64_t> Used;
+  /// This is the host's write of stale data, if it was seen.
+  CallStackTy *HostStatement = nullptr;
 };
 
 /// This is what one replay of a kernel teaches the next.

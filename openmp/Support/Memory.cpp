@@ -10,10 +10,12 @@
 
 #include "Support/Memory.h"
 #include "Support/Lock.h"
+#include "Support/ScopeExit.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <cerrno>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
@@ -60,6 +62,29 @@ bool readSafely(RangeTy Range, void *To) {
   std::copy_n(static_cast<const volatile char *>(Range.getPointer()),
               Range.size(), static_cast<char *>(To));
   return true;
+}
+
+/// The file is opened each time, since the program may close any descriptor.
+template <typename MoveTy>
+static bool moveThroughSystem(RangeTy Range, MoveTy Move) {
+  const int File = ::open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC);
+  if (File < 0)
+    return false;
+  const auto Close = atScopeExit([&] { ::close(File); });
+  return Move(File, static_cast<off_t>(Range.Begin)) ==
+         static_cast<ssize_t>(Range.size());
+}
+
+bool readClosed(RangeTy Range, char *To) {
+  return moveThroughSystem(Range, [&](int File, off_t At) {
+    return pread(File, To, Range.size(), At);
+  });
+}
+
+bool writeClosed(RangeTy Range, const char *From) {
+  return moveThroughSystem(Range, [&](int File, off_t At) {
+    return pwrite(File, From, Range.size(), At);
+  });
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -23,6 +23,13 @@ template <typename Ty> bool readSafely(uintptr_t Address, Ty &Value) {
   return readSafely(RangeTy::at(Address, sizeof(Ty)), &Value);
 }
 
+/// These two also reach pages that we have closed. A system may forbid that.
+bool readClosed(RangeTy Range, char *To);
+bool writeClosed(RangeTy Range, const char *From);
+inline bool readOpenOrClosed(RangeTy Range, char *To) {
+  return readSafely(Range, To) || readClosed(Range, To);
+}
+
 bool isReadable(uintptr_t Address);
 bool isWritable(uintptr_t Address);
 

@@ -13,7 +13,6 @@
 #ifndef OMPSYNC_CHECK_DETECT_DETECTOR_H
 #define OMPSYNC_CHECK_DETECT_DETECTOR_H
 
-#include "Buffers/Fingerprint.h"
 #include "Buffers/GuardZones.h"
 #include "Buffers/Subscriber.h"
 #include "Check/Findings/FindingQueue.h"
@@ -22,14 +21,36 @@
 
 namespace llvm::omp::target::force_sync {
 
+class HostEndTy;
+
 /// The check knows this of a buffer, besides what each detector keeps.
 struct CheckedBufferTy {
   /// The section is longer than the object that it is of.
   bool IsPastHostObject = false;
   /// A second data construct has taken a count of the mapping.
   bool IsShared = false;
-  /// A kernel has changed the buffer, and nothing has looked at it since.
-  bool HasUnreadResult = false;
+  HostEndTy *HostEnd = nullptr;
+};
+
+/// One end of a mapping has newer bytes than the other.
+struct StaleUseTy {
+  enum KindTy : uint8_t {
+    /// The kernel can reach bytes that the host has changed since their copy.
+    Reached,
+    /// The host reads bytes that the kernel has changed, or it may do so.
+    Read,
+    MaybeRead,
+    /// The host's old bytes are uploaded.
+    Uploaded,
+    /// The kernel's results are released, and the host cannot be watched.
+    Dropped
+  } Kind;
+  const BufferTy &Buffer;
+  PlaceTy Kernel;
+  /// The rest is what is known of the host's access.
+  CallStackTy *Host = nullptr;
+  size_t Offset = 0, ElementSize = 0;
+  const char *Callee = "";
 };
 
 struct AllocationTy {
@@ -60,6 +81,8 @@ struct ArrivalTy {
 struct ReachTy : ReachedTy {
   explicit ReachTy(const ReachedTy &Reached) : ReachedTy(Reached) {}
 
+  /// This is null unless the host's end is watched.
+  HostEndTy *HostEnd = nullptr;
   /// A look may cost as much as the whole buffer does. That is seldom so where
   /// each kernel of a loop is given a small part of it.
   bool MayCostAll = false;
@@ -69,12 +92,12 @@ struct ReachTy : ReachedTy {
   /// Detectors set these to say what they want looked at.
   DeviceRangeTy Compared;
   guards::LookTy GuardLook = guards::LookTy::None;
-  bool WantsHostHash = false, WantsOwner = false, WantsHostAddresses = false;
+  bool WantsOwner = false, WantsHostAddresses = false;
 
   /// This is what was seen before the kernel. Compared is emptied if its bytes
   /// could not be had.
   SnapshotTy Before;
-  FingerprintTy HostHash;
+
   bool HasOwnerReturned = false;
   /// These words of the buffer are in the host's copy too, and point to memory
   /// that the host can write.
@@ -86,9 +109,7 @@ struct ReachTy : ReachedTy {
   /// These are the bytes of a small buffer that a sampled launch has changed.
   SmallVector<char, 0> After;
 
-  bool wantsHostLookedAt() const {
-    return WantsHostHash || WantsOwner || WantsHostAddresses;
-  }
+  bool wantsHostLookedAt() const { return WantsOwner || WantsHostAddresses; }
 };
 
 struct KernelLaunchTy {
@@ -138,6 +159,8 @@ public:
                              const AccessTy & /*Second*/) {
     return VerdictTy::Harmless;
   }
+
+  virtual void usedStale(const StaleUseTy &) {}
 
   virtual void nowaitBegan(const PlaceTy &, const TaskRefTy &) {}
   /// The program has waited, so some tasks may be over.

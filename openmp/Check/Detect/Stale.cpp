@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Finds data that may have needed an update: a copy that the host has changed
-// since, or a kernel's result that is dropped.
+// Finds data that has needed an update: a copy that the host has changed since,
+// or a kernel's result that has stayed on the device.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,11 +31,41 @@ static constexpr LeadTy DroppedResultLead{
     "what a kernel wrote to {0} was released without a download",
     "map {0} with from or tofrom, or add target update from({0}) after {1}"};
 
-/// Something small that only the host writes is a setting, which kernels are
-/// meant to read. It is cheap enough to look at before each of them.
-static bool isSetting(const BufferTy &Buffer) {
-  constexpr size_t SettingSize = 256;
-  return Buffer.Host.size() <= SettingSize && !Buffer.LastWrite.Kernel;
+static constexpr LeadTy OverwrittenResultLead{
+    FindingKindTy::Stale,
+    85,
+    "kernel",
+    "mapped at",
+    "what a kernel wrote to {0} was never downloaded, and the host's older "
+    "bytes were uploaded again",
+    DroppedResultLead.Advice};
+
+static void describeRead(FindingTy &Finding, StaleUseTy::KindTy Kind,
+                         bool IsCopy, size_t Offset, size_t ElementSize,
+                         StringRef Callee) {
+  FindingRecordTy &Record = Finding.Record;
+  std::string Element = Finding.Data;
+  Record.Details["offset"] = Offset;
+  if (ElementSize && !Record.IsScalar && Offset % ElementSize == 0) {
+    Record.Details["element"] = Offset / ElementSize;
+    Element =
+        "element " + std::to_string(Offset / ElementSize) + " of " + Element;
+  }
+  const std::string Values[] = {
+      Finding.Data, Record.First.getLead().describe(),
+      Record.Host ? Record.Host->describe() : "the host", Element,
+      Callee.empty() ? "the host reads" : "the host hands " + Callee.str()};
+  Record.Cause = "download";
+  Record.LeadScore = Kind == StaleUseTy::Read ? 0 : 70;
+  Record.Advice =
+      fillIn("download {0} after {1} and before {2} reads it", Values);
+  Record.Summary =
+      fillIn("possible stale {0} at {2}, after the kernel at {1}", Values);
+  Finding.Words.Headline =
+      fillIn("{4} {3}, whose new value is only on the device", Values);
+  Finding.Words.FirstLabel = "kernel";
+  if (Record.Second.Line)
+    Finding.Words.SecondLabel = IsCopy ? "copied at" : "mapped at";
 }
 
 namespace {
@@ -43,42 +73,53 @@ class StaleDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
 
-  void beforeKernel(KernelLaunchTy &Launch) override {
-    for (ReachTy &Reached : Launch.Reach)
-      if (const BufferTy &Buffer = *Reached.Buffer;
-          (Reached.MayCostAll || isSetting(Buffer)) &&
-          Buffer.get<CopiedHostBytesTy>().Hash && !Buffer.IsCarried &&
-          !Reached.IsUploading && !Buffer.IsHostGone)
-        Reached.WantsHostHash = true;
-  }
-
-  void kernelStarting(const KernelLaunchTy &Launch) override {
-    for (const ReachTy &Reached : Launch.Reach)
-      if (const BufferTy &Buffer = *Reached.Buffer;
-          Reached.HostHash.differsFrom(Buffer.get<CopiedHostBytesTy>().Hash) &&
-          !Buffer.IsHostGone)
-        reportStaleCopy(Buffer, Launch.Place);
-  }
-
-  void released(const ReleaseTy &Release) override {
-    if (const BufferTy &Buffer = Release.Buffer;
-        Buffer.get<CheckedBufferTy>().HasUnreadResult && !Buffer.IsCarried &&
-        Buffer.Host && Buffer.Variable)
-      reportLead(Findings, DroppedResultLead, Buffer.Variable, Buffer.LastWrite,
-                 Buffer.Made);
+  void usedStale(const StaleUseTy &Use) override {
+    const BufferTy &Buffer = Use.Buffer;
+    if (Use.Kind == StaleUseTy::Reached)
+      reportStaleCopy(Use);
+    else if (Use.Kind == StaleUseTy::Read || Use.Kind == StaleUseTy::MaybeRead)
+      reportRead(Use);
+    else if (Buffer.Variable)
+      reportLead(Findings,
+                 Use.Kind == StaleUseTy::Dropped ? DroppedResultLead
+                                                 : OverwrittenResultLead,
+                 Buffer.Variable, Use.Kernel, Buffer.Made);
   }
 
 private:
-  void reportStaleCopy(const BufferTy &Buffer, const PlaceTy &Kernel) {
-    const PlaceTy &Origin =
-        Buffer.LastCopy.Site ? Buffer.LastCopy : Buffer.Made;
+  static const PlaceTy &getOrigin(const BufferTy &Buffer) {
+    return Buffer.LastCopy.Site ? Buffer.LastCopy : Buffer.Made;
+  }
+
+  void reportStaleCopy(const StaleUseTy &Use) {
+    const BufferTy &Buffer = Use.Buffer;
     LeadTy Lead = StaleCopyLead;
+    // Something small that only the host writes is a setting, which kernels are
+    // meant to read.
+    constexpr size_t SettingSize = 256;
     if (!Buffer.LastWrite.Kernel)
-      Lead.Score += isSetting(Buffer) ? 25 : 15;
-    if (!Origin.Site)
+      Lead.Score += Buffer.Host.size() <= SettingSize ? 25 : 15;
+    if (!getOrigin(Buffer).Site)
       Lead.Note =
           "the device still has the value that the program was loaded with";
-    reportLead(Findings, Lead, Buffer.Variable, Kernel, Origin);
+    reportLead(Findings, Lead, Buffer.Variable, Use.Kernel, getOrigin(Buffer),
+               Use.Host);
+  }
+
+  void reportRead(const StaleUseTy &Use) {
+    const BufferTy &Buffer = Use.Buffer;
+    FindingKeyTy Key{FindingKindTy::Stale, Use.Kernel, getOrigin(Buffer),
+                     Buffer.Variable, /*IsCertain=*/false};
+    Key.IsLead = Use.Kind == StaleUseTy::MaybeRead;
+    Key.Host = Use.Host;
+    Findings.add(Key, [&] {
+      return [Kind = Use.Kind, IsCopy = Buffer.LastCopy.Site != nullptr,
+              Offset = Use.Offset, Size = Use.ElementSize, Callee = Use.Callee,
+              Whole = Buffer.Host.size()](FindingTy &Finding) {
+        Finding.Record.IsScalar = Size == Whole;
+        describeRead(Finding, Kind, IsCopy, Offset, Size, Callee);
+      };
+    });
   }
 };
 } // namespace

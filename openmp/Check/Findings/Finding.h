@@ -41,12 +41,14 @@ struct FindingKeyTy {
   /// For a buffer that has no name, this is where it was made.
   SiteTy *Made = nullptr;
   bool IsLead = false;
+  /// This is the statement of the host that has a part in it, if that was seen.
+  CallStackTy *Host = nullptr;
 
   bool operator<(const FindingKeyTy &Other) const {
     auto Tie = [](const FindingKeyTy &Key) {
       return std::tie(Key.First.Site, Key.First.Stack, Key.Second.Site,
                       Key.Second.Stack, Key.Variable, Key.IsCertain, Key.IsLead,
-                      Key.Kind);
+                      Key.Kind, Key.Host);
     };
     return Tie(*this) < Tie(Other);
   }

@@ -32,7 +32,8 @@ bool FindingQueueTy::addDoubt(const FindingKeyTy &Key) {
     return true;
   DoubtTy &Doubt = OfSite[Key];
   // What has done no harm at one launch may at a later one.
-  if (isPowerOf2_64(++Doubt.Count)) {
+  constexpr uint64_t FirstTimes = 8;
+  if (++Doubt.Count <= FirstTimes || isPowerOf2_64(Doubt.Count)) {
     SitesInDoubt.insert(Key.First.Site);
     HasDoubts = true;
   }

@@ -74,6 +74,9 @@ FindingTableTy::EntryTy &FindingTableTy::enter(const NewsTy::FoundTy &Found) {
   New.Record.Variable = Key.Variable ? Key.Variable->Text : "";
   New.Record.First = describe(Key.First);
   New.Record.Second = describe(Key.Second);
+  if (Key.Host)
+    if (SideTy Host = describe({nullptr, Key.Host}); Host.Line)
+      New.Record.Host = std::move(Host);
   New.Record.IsSuppressed =
       Suppressions && New.Record.isMatchedBy(*Suppressions);
   if (Found.Sighting.Occurrence)

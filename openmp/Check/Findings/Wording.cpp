@@ -48,8 +48,9 @@ void wordOutOfBounds(FindingTy &Finding, StringRef What, bool IsMapping) {
 
 void reportLead(FindingQueueTy &Findings, const LeadTy &Lead,
                 const NameTy *Variable, const PlaceTy &First,
-                const PlaceTy &Second) {
-  const FindingKeyTy Key = makeLeadKey(Lead, Variable, First, Second);
+                const PlaceTy &Second, CallStackTy *Host) {
+  FindingKeyTy Key = makeLeadKey(Lead, Variable, First, Second);
+  Key.Host = Host;
   if (Lead.IsDoubt && !Findings.addDoubt(Key))
     return;
   Findings.add(Key, [&] {

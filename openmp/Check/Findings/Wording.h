@@ -44,7 +44,7 @@ inline FindingKeyTy makeLeadKey(const LeadTy &Lead, const NameTy *Variable,
 
 void reportLead(FindingQueueTy &Findings, const LeadTy &Lead,
                 const NameTy *Variable, const PlaceTy &First,
-                const PlaceTy &Second);
+                const PlaceTy &Second, CallStackTy *Host = nullptr);
 
 } // namespace llvm::omp::target::force_sync
 

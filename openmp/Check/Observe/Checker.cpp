@@ -21,12 +21,14 @@ namespace llvm::omp::target::force_sync {
 
 CheckerTy::CheckerTy(TrackerTy &Tracker, const OptionsTy &Options,
                      const ProcessTy &Process, LogWriterTy &Log,
-                     CensusWriterTy &Census, const LibompTy &Libomp)
+                     CensusWriterTy &Census, const LibompTy &Libomp,
+                     std::function<ThreadTy &()> GetThread)
     FORCE_SYNC_LOCKING(no_thread_safety_analysis)
     : Tracker(Tracker), Census(Census),
       Model(Tracker.Buffers, Tracker.Host.HasNews, HostStarts, DeviceRanges),
       Reporter(Model, Process, Tracker.Sites, Tracker.Stacks, Log, Census,
-               Options) {
+               Options),
+      HostEnds(Tracker, Model, std::move(GetThread)) {
   static CheckerTy *Only;
   Only = this;
   ActiveObserver = &Threads;
@@ -55,19 +57,14 @@ CheckerTy::CheckerTy(TrackerTy &Tracker, const OptionsTy &Options,
 }
 
 void CheckerTy::globalLoaded(const GlobalTy &Global, bool IsFollowed) {
-  FingerprintTy Hash;
   if (IsFollowed)
-    Hash = FingerprintTy::take(Global.Host, Global.Host);
+    return HostEnds.globalLoaded(Global.Host);
   const GuardTy Guard(ModelLock);
-  if (IsFollowed)
-    InitialHashes[Global.Host.Begin] = std::move(Hash);
-  else
-    Model.Findings.noteGap(GapTy::TooManyGlobals, nullptr, Global.Variable);
+  Model.Findings.noteGap(GapTy::TooManyGlobals, nullptr, Global.Variable);
 }
 
 void CheckerTy::globalFound(const TrackedConstructTy &, BufferTy &Copy) {
-  const GuardTy Guard(ModelLock);
-  Copy.get<CopiedHostBytesTy>().Hash = InitialHashes.lookup(Copy.Host.Begin);
+  HostEnds.globalFound(Copy);
 }
 
 void CheckerTy::libraryLoaded(const void *) {
@@ -85,7 +82,16 @@ void CheckerTy::libraryLoaded(const void *) {
   Scope.apply();
 }
 
-void CheckerTy::libraryUnloading(const void *) {
+void CheckerTy::libraryUnloading(const void *Description) {
+  SmallVector<RangeTy> Globals;
+  {
+    const GuardTy Guard(ModelLock);
+    for (const GlobalTy &Global : Model.Buffers.getGlobals())
+      if (Global.Module == Description)
+        Globals.push_back(Global.Host);
+  }
+  for (const RangeTy Host : Globals)
+    HostEnds.endAllIn(Host);
   mappings::inspectRemaining(Model, Tracker.Devices);
 }
 
@@ -125,11 +131,12 @@ CheckerTy::follow(TrackedConstructTy &Construct) {
     return nullptr;
   // A nowait that has fallen back to the host may run tasks of its own.
   if (Thread.Issuer && Thread.Task == Thread.Nowait)
-    return std::make_unique<ConstructObserverTy>(Construct, Thread, Model,
-                                                 Watcher, *Thread.Issuer);
-  if (Thread.Construct)
     return std::make_unique<ConstructObserverTy>(
-        Construct, Thread, Model, Watcher, Thread.Construct->getIssuer());
+        Construct, Thread, Model, Watcher, HostEnds, *Thread.Issuer);
+  if (Thread.Construct)
+    return std::make_unique<ConstructObserverTy>(Construct, Thread, Model,
+                                                 Watcher, HostEnds,
+                                                 Thread.Construct->getIssuer());
 
   std::unique_ptr<IssuingTaskTy> Issuer(new IssuingTaskTy);
   Issuer->Stack = Tracker.Stacks.capture(Construct.Place.Site);
@@ -139,8 +146,8 @@ CheckerTy::follow(TrackedConstructTy &Construct) {
     Issuer->Task = Thread.getCurrent();
   }
   const IssuingTaskTy &Own = *Issuer;
-  return std::make_unique<ConstructObserverTy>(Construct, Thread, Model,
-                                               Watcher, Own, std::move(Issuer));
+  return std::make_unique<ConstructObserverTy>(
+      Construct, Thread, Model, Watcher, HostEnds, Own, std::move(Issuer));
 }
 
 bool CheckerTy::isInOwnCode() const { return HostThreadTy::get().OwnDepth; }
@@ -177,6 +184,7 @@ void CheckerTy::explain(const IncidentTy &Incident, ReportWriterTy &Writer,
 
 void CheckerTy::finish() {
   const EventScopeTy Scope(Threads);
+  HostEnds.endAllIn(RangeTy::everything());
   {
     const GuardTy Guard(SystemLock);
     Watcher.endAll();

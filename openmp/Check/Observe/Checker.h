@@ -13,6 +13,7 @@
 #ifndef OMPSYNC_CHECK_OBSERVE_CHECKER_H
 #define OMPSYNC_CHECK_OBSERVE_CHECKER_H
 
+#include "Check/Observe/HostEnds.h"
 #include "Check/Observe/Nowaits.h"
 
 #include "Report/ReportWriter.h"
@@ -23,7 +24,7 @@ class CheckerTy final : public SubscriberTy, public HistoryTy {
 public:
   CheckerTy(TrackerTy &Tracker, const OptionsTy &Options,
             const ProcessTy &Process, LogWriterTy &Log, CensusWriterTy &Census,
-            const LibompTy &Libomp);
+            const LibompTy &Libomp, std::function<ThreadTy &()> GetThread);
 
   void libraryLoaded(const void *Description) override;
   void libraryUnloading(const void *Description) override;
@@ -62,13 +63,12 @@ private:
   CensusWriterTy &Census;
   LockedModelTy Model;
   ReporterTy Reporter;
+  HostEndsTy HostEnds;
   WatcherTy Watcher{Tracker.Host, Model, Reporter, Tracker.Stacks};
   ThreadObserverTy Threads{Tracker.Host, Model, Watcher, Reporter};
   NowaitObserverTy Nowaits{Model,         Watcher,        Threads,
                            Tracker.Sites, Tracker.Stacks, Census};
-  /// These are of the bytes that each global was loaded with, by its address.
-  DenseMap<uintptr_t, FingerprintTy>
-      InitialHashes FORCE_SYNC_GUARDED_BY(ModelLock);
+
   bool SeesDependences = false;
 };
 

@@ -13,6 +13,7 @@
 #define OMPSYNC_CHECK_OBSERVE_CONSTRUCTOBSERVER_H
 
 #include "Check/Observe/Copies.h"
+#include "Check/Observe/HostEndObserver.h"
 #include "Check/Observe/Kernel.h"
 #include "Check/Observe/Mappings.h"
 #include "Check/Observe/Threads.h"
@@ -25,11 +26,11 @@ public:
   /// \p Issuer outlives this, unless it is \p OwnIssuer.
   ConstructObserverTy(TrackedConstructTy &Tracked, ObservedThreadTy &Thread,
                       LockedModelTy &Model, WatcherTy &Watcher,
-                      const IssuingTaskTy &Issuer,
+                      HostEndsTy &AllEnds, const IssuingTaskTy &Issuer,
                       std::unique_ptr<IssuingTaskTy> OwnIssuer = nullptr)
       : OwnIssuer(std::move(OwnIssuer)),
         Construct(Tracked, Model, Watcher, Issuer), Thread(Thread),
-        Outer(std::exchange(Thread.Construct, this)) {
+        Outer(std::exchange(Thread.Construct, this)), Ends(AllEnds, Tracked) {
     Tracked.useStack(*Issuer.Stack);
     if (Construct.Event.Kind == ConstructKindTy::ExitData)
       mappings::exitBegan(Construct);
@@ -43,27 +44,41 @@ public:
   void allocationFailed(const OperationEventTy &Step) override {
     mappings::allocationFailed(Construct, Step);
   }
+  void bufferReady(BufferTy &Buffer) override { Ends.bufferReady(Buffer); }
   void releasing(BufferTy &Buffer) override {
+    Ends.releasing(Buffer);
     mappings::releasing(Construct, Buffer);
   }
   void released(BufferTy &Buffer) override FORCE_SYNC_REQUIRES(ModelLock) {
     mappings::released(Construct, Buffer);
   }
 
-  void copyStarting(const CopyTy &Copy) override { Copies.begin(Copy); }
+  void copyStarting(const CopyTy &Copy) override {
+    Ends.copyStarting(Copy);
+    Copies.begin(Copy);
+  }
   void copyPlanned(const CopyTy &Copy, ArrayRef<char> Bytes) override
       FORCE_SYNC_REQUIRES(ModelLock) {
     Copies.plan(Copy, Bytes);
   }
-  void copyEnded(const CopyTy &Copy) override { Copies.end(Copy); }
+  void copyEnded(const CopyTy &Copy) override {
+    Copies.end(Copy);
+    Ends.copyEnded(Copy);
+  }
 
   void kernelPlanned(const LaunchTy &Launch) override
       FORCE_SYNC_REQUIRES(ModelLock) {
     Kernel.plan(Launch);
   }
-  void kernelStarting(const LaunchTy &Launch) override { Kernel.begin(Launch); }
+  void kernelStarting(const LaunchTy &Launch) override {
+    Kernel.begin(Launch);
+    Ends.kernelStarting(Kernel.getLaunch());
+  }
   void kernelFailed() override { Kernel.abandon(); }
-  void kernelEnded(const LaunchTy &) override { Kernel.lookAtResults(); }
+  void kernelEnded(const LaunchTy &) override {
+    Kernel.lookAtResults();
+    Ends.kernelEnded(Kernel.getLaunch());
+  }
   void kernelCounted(const LaunchTy &) override FORCE_SYNC_REQUIRES(ModelLock) {
     Kernel.noteResults();
   }
@@ -74,6 +89,7 @@ public:
     if (!Construct.Tracked.Copies.empty() || !Construct.ToWatch.empty())
       Copies.finish();
 
+    Ends.constructEnded();
     Thread.Construct = Outer;
     // A kernel's construct that launches nothing falls back to the host.
     if (Thread.Issuer && (!Construct.Tracked.isKernel() || Kernel.hasBegun()))
@@ -85,6 +101,7 @@ private:
   ConstructTy Construct;
   ObservedThreadTy &Thread;
   ConstructObserverTy *const Outer;
+  HostEndObserverTy Ends;
   CopyObserverTy Copies{Construct};
   KernelObserverTy Kernel{Construct};
 };

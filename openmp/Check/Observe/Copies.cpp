@@ -83,11 +83,6 @@ void CopyObserverTy::plan(const CopyTy &Copy, ArrayRef<char> Bytes) {
     Copy.Target->IsMarked = false;
 }
 
-static bool isPastHostObject(const BufferTy &Mapping) {
-  const GuardTy Guard(ModelLock);
-  return Mapping.get<CheckedBufferTy>().IsPastHostObject;
-}
-
 void CopyObserverTy::end(const CopyTy &Copy) {
   const RangeTy Host = Copy.Host;
   ArrivalTy Arrival;
@@ -99,24 +94,9 @@ void CopyObserverTy::end(const CopyTy &Copy) {
     std::memcpy(Arrival.LastWord, Host.getPointer() + Host.size() - WordSize,
                 WordSize);
   }
-  const BufferTy *Mapping = Copy.getBuffer();
-  if (Mapping && !(Mapping->Host & Host))
-    Mapping = nullptr;
-  FingerprintTy HostHash;
-  if (Mapping &&
-      !(Construct.Tracked.isKernel() && Construct.Tracked.hasMade(*Mapping)) &&
-      !isPastHostObject(*Mapping))
-    HostHash = FingerprintTy::take(Mapping->Host, Host);
-
   const GuardTy Guard(ModelLock);
   Model.tell(&DetectorTy::copied, Copy, Arrival);
-  if (Copy.Source)
-    Copy.Source->get<CheckedBufferTy>().HasUnreadResult = false;
-  if (HostHash && Mapping->Host.size() > limits::HashedBytes)
-    Model.Findings.noteGap(GapTy::TooLargeToFollow, Mapping->Made.Site,
-                           Mapping->Variable);
-  if (Mapping)
-    Mapping->get<CopiedHostBytesTy>().Hash.update(HostHash);
+
   if (Construct.canRace())
     noteAccesses(Copy, Pending[Copy.Index]);
 }
@@ -169,7 +149,7 @@ void CopyObserverTy::noteAccesses(const CopyTy &Copy, PendingTy &Own) {
   Write.IsSeen = Own.Before || !Copy.isDownload() || !Write.IsRoundTrip;
   const ClockTy *Returners = Model.findCountReturners(Read, Source);
   if (Own.IsUsersMemory)
-    HostEnds.push_back(
+    HostSides.push_back(
         {Copy.isDownload() ? Write : Read, std::move(Own.Before),
          Write.IsByCount ? findLaterDownload(Read, Write) : std::nullopt,
          Returners ? *Returners : ClockTy()});
@@ -189,7 +169,7 @@ void CopyObserverTy::noteAccesses(const CopyTy &Copy, PendingTy &Own) {
 /// pointers back into a struct some time after its download.
 void CopyObserverTy::finish() {
 
-  for (HostEndTy &End : HostEnds) {
+  for (HostSideTy &End : HostSides) {
     const RangeTy Range = End.Access.Range;
     if (End.Before)
       End.Access.Changes = makeIntrusiveRefCnt<ChangeMapTy>(

@@ -40,7 +40,7 @@ private:
     SnapshotTy Before;
   };
 
-  struct HostEndTy {
+  struct HostSideTy {
     AccessTy Access;
     SnapshotTy Before;
     /// The same download, as made by a kernel that is still outstanding.
@@ -59,7 +59,7 @@ private:
   LockedModelTy &Model;
   /// Each copy of the construct has its entry, at the same index.
   SmallVector<PendingTy, 0> Pending;
-  SmallVector<HostEndTy, 0> HostEnds;
+  SmallVector<HostSideTy, 0> HostSides;
   /// This keeps the sources of uploads readable.
   OpenForCallTy Open;
   bool HasSuspendedWatches = false;

@@ -38,7 +38,8 @@ void KernelObserverTy::plan(const LaunchTy &Tracked) {
   Launch.UnmappedPointers = Tracked.UnmappedPointers;
   Launch.IsUnified = Construct.Tracker.IsUnified;
   for (const ReachedTy &Reached : Tracked.Reach)
-    Launch.Reach.emplace_back(Reached);
+    Launch.Reach.emplace_back(Reached).HostEnd =
+        Reached.Buffer->get<CheckedBufferTy>().HostEnd;
   if (Tracked.IsReachCut)
     Model.Findings.noteGap(GapTy::TooManyBuffers, Launch.Place.Site);
   if (Construct.Event.Maps.IsUnknown)
@@ -79,16 +80,7 @@ static void findHostAddresses(ReachTy &Reached) {
 static void lookAtHostSide(ReachTy &Reached) {
   const BufferTy &Buffer = *Reached.Buffer;
   Reached.HasOwnerReturned = Reached.WantsOwner && Buffer.Owner.hasReturned();
-  if (Reached.WantsHostHash && !Reached.HasOwnerReturned)
-    Reached.HostHash =
-        FingerprintTy::take(Buffer.Host, Buffer.Host,
-                            Buffer.IsGlobal && !Watches.overlaps(Buffer.Host));
-  // The device may have come by the same bytes, as by a constructor of its own.
-  if (Reached.HostHash && Reached.Compared == Buffer.Range &&
-      !Reached.HostHash.differsFrom(FingerprintTy::take(
-          RangeTy::of(Reached.Before.getBytes().data(), Buffer.Range.size()),
-          RangeTy::everything(), /*IsSurelyThere=*/true)))
-    Reached.HostHash = {};
+
   if (Reached.WantsHostAddresses && Reached.Compared)
     findHostAddresses(Reached);
 }
@@ -214,8 +206,7 @@ void KernelObserverTy::noteResults() {
       KnownWrite = Reached.Changed.Begin - Reached.Range.Begin;
     if (Reached.Changed || (!IsWhollySeen && KnownWrite))
       Buffer.LastWrite = Launch.Place;
-    Buffer.get<CheckedBufferTy>().HasUnreadResult =
-        static_cast<bool>(Reached.Changed);
+
     if (Construct.canRace())
       noteAccesses(Reached);
   }

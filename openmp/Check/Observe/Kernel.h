@@ -24,6 +24,7 @@ public:
   void plan(const LaunchTy &Tracked) FORCE_SYNC_REQUIRES(ModelLock);
   void begin(const LaunchTy &Tracked) FORCE_SYNC_EXCLUDES(ModelLock);
   bool hasBegun() const { return History != nullptr; }
+  KernelLaunchTy &getLaunch() { return Launch; }
   /// The launch has failed.
   void abandon() { Unified.end(/*HasRun=*/false); }
   void lookAtResults() FORCE_SYNC_EXCLUDES(ModelLock);

@@ -82,7 +82,7 @@ void allocated(ConstructTy &Construct, BufferTy &Buffer,
   if (Allocation.WantsMarks && !MayFill)
     NoteGap(GapTy::NotMarked);
   else if (Buffer.IsMarked && Buffer.Range.size() > limits::MarkedBytes)
-    NoteGap(GapTy::TooLargeToFollow);
+    NoteGap(GapTy::TooLargeToMark);
 }
 
 void allocationFailed(ConstructTy &Construct, const OperationEventTy &Step) {

@@ -70,12 +70,11 @@ void WatchServiceTy::endThread() {
   }
 }
 
-void WatchServiceTy::serve(const HitTy &Hit, const StackTy &Stack,
-                           std::vector<std::function<void()>> &Later) {
+void WatchServiceTy::serve(const HitTy &Hit, const StackTy &Stack) {
   if (Hit.Kind == HitTy::QueueFull)
     return;
   if (Hit.Kind == HitTy::Breakpoint) {
-    Later.emplace_back([this, Row = Hit.Row] { OnBreakpoint(Row); });
+    doUnlocked([this, Row = Hit.Row] { OnBreakpoint(Row); });
     return;
   }
   SmallVector<EntryTy *> Touched;
@@ -84,8 +83,8 @@ void WatchServiceTy::serve(const HitTy &Hit, const StackTy &Stack,
       Touched.push_back(&Entry);
   for (EntryTy *Entry : Touched)
     if (Entry->Gate)
-      Later.emplace_back([Open = Entry->Request.OnGate,
-                          Range = Hit.Range & Entry->Pages] { Open(Range); });
+      doUnlocked([Open = Entry->Request.OnGate,
+                  Range = Hit.Range & Entry->Pages] { Open(Range); });
     else if (!Entry->HasEnded)
       Entry->Request.OnAccess(Hit, Stack);
   if (Hit.Kind != HitTy::Gate && OnHit)
@@ -100,19 +99,21 @@ void WatchServiceTy::serveQueue() {
   {
     const GuardTy Guard(SystemLock);
     Taken =
-        hits::take(OnBlockChange, [&](const HitTy &Hit, const StackTy &Stack)
-                                      FORCE_SYNC_REQUIRES(SystemLock) {
-                                        serve(Hit, Stack, Later);
-                                      });
+        hits::take(OnBlockChange,
+                   [&](const HitTy &Hit, const StackTy &Stack)
+                       FORCE_SYNC_REQUIRES(SystemLock) { serve(Hit, Stack); });
     commit();
     if (HasNews)
       WriteNews();
+    Later.swap(Unlocked);
     if (Later.empty())
       return hits::release(Taken);
   }
   for (const std::function<void()> &Work : Later)
     Work();
   const GuardTy Guard(SystemLock);
+  if (HasNews)
+    WriteNews();
   hits::release(Taken);
 }
 

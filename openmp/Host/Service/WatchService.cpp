@@ -36,6 +36,10 @@ WatchTy *WatchServiceTy::start(WatchRequestTy Request,
     WhyNoPages = GapTy::PagesOff;
   else if (Watch.Request.IsKnownToDriver || Calls.IsPinned)
     WhyNoPages = GapTy::PagesPinned;
+  else if (!Watch.Request.MayClosePages)
+    WhyNoPages = GapTy::PartOfAPage;
+  if (Watch.Request.IsLasting)
+    Watch.Lasting = std::make_unique<LastingWatchTy>();
   pages::choose(Watch, WhyNoPages);
   if (Watch.Request.OnGate) {
     Watch.Gate = std::make_unique<GateTy>();
@@ -48,7 +52,8 @@ WatchTy *WatchServiceTy::start(WatchRequestTy Request,
     traps::prepareForEdges();
   if (hasEdges(Watch) && !isBeingDebugged())
     stepper::grant(Watch.Request.NumSteps);
-  Watch.takeImage(Snapshots);
+  if (!Watch.Lasting)
+    Watch.takeImage(Snapshots);
   HasChanged = true;
   if (BeforeArming)
     BeforeArming(Watch);
@@ -67,14 +72,17 @@ void WatchServiceTy::end(WatchTy &Watch, WatchEndingTy Ending) {
   Watches.remove(Watch);
   // After a finding, whatever else was missed has the same fix.
   if (Ending != WatchEndingTy::Finding && Entry->Request.OnLoss)
-    Watch.forEachLoss(Entry->Request.OnLoss);
+    Watch.takeLosses(Entry->Request.OnLoss);
   Ended.splice(Ended.end(), Entries, Entry);
   HasChanged = true;
 }
 
 void WatchServiceTy::shareWatchpoints() {
   auto IsCandidate = [](const WatchTy &Watch) {
-    return hasEdges(Watch) && Watch.isArmed();
+    return hasEdges(Watch) && Watch.isArmed() &&
+           any_of(Watch.Edges, [&](RangeTy Edge) {
+             return Watch.isHarmedBy(Edge, /*IsWrite=*/true);
+           });
   };
   SmallVector<const WatchTy *> Candidates;
   const bool IsSignalInUse = signals::isWatchpointSignalInUse();
@@ -93,10 +101,12 @@ void WatchServiceTy::shareWatchpoints() {
 
   bool WantsSteps = false, HasNewNeed = false;
   for (WatchTy &Watch : Entries) {
-    WantsSteps |=
-        hasEdges(Watch) && (WhyUnreliable || !arch::AreWatchpointsPrompt ||
-                            !Plan.coversScalar(Watch));
-    const bool NeedsFollowing = IsCandidate(Watch) && Watch.hasChangedEdges() &&
+    const bool IsFollowed = !Watch.Lasting || Watch.Lasting->WantsSteps;
+    WantsSteps |= IsFollowed && hasEdges(Watch) &&
+                  (WhyUnreliable || !arch::AreWatchpointsPrompt ||
+                   !Plan.coversScalar(Watch));
+    const bool NeedsFollowing = IsFollowed && IsCandidate(Watch) &&
+                                Watch.hasChangedEdges() &&
                                 (WhyUnreliable || !Plan.coversReadsOf(Watch));
     Watch.GapIfUnfollowed =
         Watch.WhyNoPages.value_or(WhyUnreliable.value_or(GapTy::PartOfAPage));
@@ -130,7 +140,8 @@ void WatchServiceTy::useUnseen(RangeTy Range, function_ref<void()> Use) {
   // A write that the program has made already is still to be found.
   SmallVector<WatchTy *> Unwritten;
   for (WatchTy &Watch : Entries)
-    if (Watch.Range & Range && !Watch.findWrittenByte(Watch.Range))
+    if (Watch.Range & Range && !Watch.Lasting &&
+        !Watch.findWrittenByte(Watch.Range))
       Unwritten.push_back(&Watch);
   OpenForCallTy Open;
   Open.add(Range, /*IsWritten=*/true);

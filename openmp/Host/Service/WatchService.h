@@ -29,6 +29,10 @@ struct WatchRequestTy {
   /// These two are as for WatchTy.
   bool DoReadsMatter = false;
   ChangesTy Changes;
+  /// Its owner says what matters through WatchTy::Lasting.
+  bool IsLasting = false;
+  /// The range is on a stack that may shrink.
+  bool MayClosePages = true;
   /// A GPU's driver has pinned the memory, or manages it.
   bool IsKnownToDriver = false;
   /// Threads are to be followed for so many instructions.
@@ -76,6 +80,12 @@ public:
   void noteChange() FORCE_SYNC_REQUIRES(SystemLock) { HasChanged = true; }
   /// Shares out the watchpoints anew. It is to follow each batch of changes.
   void commit() FORCE_SYNC_REQUIRES(SystemLock);
+
+  /// OnAccess may call this to have \p Work done with no lock held, while the
+  /// thread that made the access still waits.
+  void doUnlocked(std::function<void()> Work) FORCE_SYNC_REQUIRES(SystemLock) {
+    Unlocked.push_back(std::move(Work));
+  }
 
   /// Runs \p Use, which reads or writes \p Range for us, unseen by the watches.
   void useUnseen(RangeTy Range, function_ref<void()> Use)
@@ -138,8 +148,7 @@ private:
   void shareWatchpoints() FORCE_SYNC_REQUIRES(SystemLock);
   void lockAndWriteNews() FORCE_SYNC_EXCLUDES(SystemLock, ModelLock);
   void serveQueue() FORCE_SYNC_EXCLUDES(SystemLock, ModelLock);
-  void serve(const HitTy &Hit, const StackTy &Stack,
-             std::vector<std::function<void()>> &Later)
+  void serve(const HitTy &Hit, const StackTy &Stack)
       FORCE_SYNC_REQUIRES(SystemLock);
   void launchServer() FORCE_SYNC_EXCLUDES(SystemLock);
   void runServer();
@@ -149,6 +158,7 @@ private:
   std::list<EntryTy> Entries FORCE_SYNC_GUARDED_BY(SystemLock);
   /// A signal handler may still be reading these.
   std::list<EntryTy> Ended FORCE_SYNC_GUARDED_BY(SystemLock);
+  std::vector<std::function<void()>> Unlocked FORCE_SYNC_GUARDED_BY(SystemLock);
   bool HasChanged FORCE_SYNC_GUARDED_BY(SystemLock) = false;
 
   std::atomic<bool> IsServerWanted{false};

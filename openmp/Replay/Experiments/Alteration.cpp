@@ -101,6 +101,19 @@ const OutcomeTy &watchAltered(ReplayTy &Replay, uint64_t MaxSteps,
   return Replay.run(Plan);
 }
 
+/// Returns the offset of the first altered byte that a result's statement
+/// reads.
+static int64_t findAltered(const ReplayTy &Replay, const ResultTy &Result) {
+  const WorkspaceTy &Space = *Replay.Space;
+  for (const PieceTy &Piece : Space.getPieces())
+    if (const RangeTy Read = Result.Statements.front().Range & Piece.Range)
+      for (uintptr_t At = Read.Begin; At < Read.End; ++At)
+        if (Space.get(ImageTy::Initial, Piece)[At - Piece.Range.Begin] !=
+            Space.get(ImageTy::Altered, Piece)[At - Piece.Range.Begin])
+          return Result.Offset + static_cast<int64_t>(At - Result.Address);
+  return Result.Offset;
+}
+
 void blameReads(ReplayTy &Replay, AltererTy Alterer, ResultTy::KindTy Kind) {
   constexpr size_t MaxBuffers = 16, MaxSteps = 20000;
   const SmallVector<uint32_t> Buffers = alter(Replay, Alterer);
@@ -109,6 +122,12 @@ void blameReads(ReplayTy &Replay, AltererTy Alterer, ResultTy::KindTy Kind) {
   if (Buffers.size() > MaxBuffers && !Replay.Gap)
     Replay.Gap = GapTy::InputNotNamed;
   for (const uint32_t Buffer : ArrayRef(Buffers).take_front(MaxBuffers)) {
+    // What the host has written but not uploaded is unwritten on the device
+    // too.
+    if (any_of(Replay.Results, [&](const ResultTy &Result) {
+          return Result.Kind == ResultTy::Stale && Result.Buffer == Buffer;
+        }))
+      continue;
     alter(Replay, Alterer, Buffer);
     const ConsequenceTy Consequence = runAltered(Replay);
     if (Consequence == ConsequenceTy::None)
@@ -122,7 +141,37 @@ void blameReads(ReplayTy &Replay, AltererTy Alterer, ResultTy::KindTy Kind) {
       Result.ElementSize = Read->Size <= sizeof(double) ? Read->Size : 0;
     } else if (Consequence == ConsequenceTy::Sure) {
       Replay.addResult(Kind, 0).Buffer = Buffer;
+    } else {
+      continue;
     }
+    if (ResultTy &Result = Replay.Results.back(); Kind == ResultTy::Stale)
+      Result.HostStatement = Replay.Subject.takeWriter(
+          Buffer, Result.Address ? findAltered(Replay, Result) : -1);
+  }
+}
+
+/// Where the kernel writes, what the host has changed is no longer the newest.
+/// The run on other bytes shows even a write of the value that was there.
+static void noteWrites(ReplayTy &Replay) {
+  const WorkspaceTy &Space = *Replay.Space;
+  for (const PieceTy &Piece : Space.getPieces()) {
+    const HomeTy &Home = Space.getHome(Piece);
+    if (!Home.holdsBuffer())
+      continue;
+    auto Differ = [&](ImageTy One, ImageTy Other, uintptr_t Offset) {
+      const uintptr_t Word = (Piece.Range.Begin + Offset) & -sizeof(uint64_t);
+      return readWord(Piece, Space.get(One, Piece), Word) !=
+             readWord(Piece, Space.get(Other, Piece), Word);
+    };
+    Replay.Subject.noteWritten(
+        Home.Buffer,
+        RangeTy::at(Replay.Subject.Buffers[Home.Buffer].toDevice(
+                        Home, Piece.Range.Begin),
+                    Piece.Range.size()),
+        [&](uintptr_t Offset) {
+          return Differ(ImageTy::Initial, ImageTy::Baseline, Offset) ||
+                 Differ(ImageTy::Altered, ImageTy::Latest, Offset);
+        });
   }
 }
 
@@ -133,13 +182,17 @@ void lookForBadInput(ReplayTy &Replay) {
         {alterHostAddresses, alterSurroundings, alterUnwritten, alterStale});
   if (Replay.End == EndTy::Finished &&
       runAltered(Replay, OtherWord) == ConsequenceTy::None)
-    return;
+    return noteWrites(Replay);
   lookForHostAddresses(Replay);
   lookOutOfBounds(Replay);
   blameReads(Replay, alterStale, ResultTy::Stale);
   blameReads(Replay, alterUnwritten, ResultTy::Uninitialized);
   if (Replay.Results.empty())
     lookForUnwrittenPrivates(Replay);
+  if (Replay.End == EndTy::Finished && !alter(Replay, alterStale).empty()) {
+    runAltered(Replay);
+    noteWrites(Replay);
+  }
 }
 
 void alterStale(ReplayTy &Replay, const PieceTy &Piece,

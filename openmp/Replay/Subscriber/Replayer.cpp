@@ -267,6 +267,8 @@ std::optional<GapTy> LaunchListenerTy::replay(AllowanceTy Allowance,
     Replayer.KeepsHeap = true;
   if (HasEnded || Replay.End == EndTy::Crashed)
     lookForBadInput(Replay);
+  if (HasEnded && !Replay.IsPartial)
+    Running->Subject.noteReplayed();
   if (HasEnded)
     lookForRaces(Replay);
   return Replay.Gap;

@@ -21,28 +21,23 @@ namespace llvm::omp::target::force_sync::replay {
 
 namespace {
 /// ModelLock guards this state of a buffer.
-struct HostEndTy {
+struct KernelWritesTy {
   /// A kernel has been named for that, and the device's copy is not to blame.
-  bool IsWrittenByKernel = false;
+  bool ToHostEnd = false;
 };
 } // namespace
 
 const NameTy *TrackedSubjectTy::getVariable(size_t Index) const {
   if (Tracked[Index].Variable)
     return Tracked[Index].Variable;
-  // The data of a Fortran array may have no name but that of its descriptor.
-  for (const TrackedTy &Other : Tracked)
-    for (const auto &[_, Pointer] : Other.Buffer->Pointers)
-      if (Other.Variable && getBuffer(Index).Range.contains(Pointer))
-        return Other.Variable;
+
   return findArgument(getBuffer(Index).Host.Begin);
 }
 
 void TrackedSubjectTy::noteWriteToHost(uintptr_t Address) const {
   Construct.Tracker.Buffers.forEachMirrorOf(
-      RangeTy::at(Address, 1), [](BufferTy &Buffer) {
-        Buffer.get<HostEndTy>().IsWrittenByKernel = true;
-      });
+      RangeTy::at(Address, 1),
+      [](BufferTy &Buffer) { Buffer.get<KernelWritesTy>().ToHostEnd = true; });
 }
 
 TrackedSubjectTy::TrackedSubjectTy(TrackedConstructTy &Construct)
@@ -89,10 +84,8 @@ void TrackedSubjectTy::addBuffers() {
         Reached && Reached->Variable ? Reached->Variable : Buffer->Variable;
     if (Reached ? Reached->WriteNumber != 0 : !Buffer->NumWriters)
       Own.NumWrites = Buffer->NumWrites;
-    Own.MayBeStale = Data.Host && !Data.IsOwn && !Buffer->IsHostGone &&
-                     !Buffer->IsCarried &&
-                     !Buffer->get<HostEndTy>().IsWrittenByKernel &&
-                     !(Reached && Reached->IsUploading);
+    Own.MayBeStale =
+        Data.Host && !Data.IsOwn && !Buffer->get<KernelWritesTy>().ToHostEnd;
   });
 }
 
@@ -175,24 +168,12 @@ void TrackedSubjectTy::addNewerHostBytes(size_t Index, RangeTy Range,
   const BufferTy &Buffer = *Own.Buffer;
   if (!Own.MayBeStale)
     return;
-  if (!Own.Newer) {
-    FingerprintTy Copied;
-    {
-      const GuardTy Guard(ModelLock);
-      Copied = Buffer.get<CopiedHostBytesTy>().Hash;
-    }
-    Own.Newer = Copied && !Buffer.Owner.hasReturned()
-                    ? FingerprintTy::take(Buffer.Host, Buffer.Host)
-                          .findChanges(Copied, Buffer.Host)
-                    : SmallVector<RangeTy, 0>();
-  }
-  const RangeTy Host = Buffer.toHost(onDevice(Range));
-  if (none_of(*Own.Newer, [&](RangeTy Part) { return Part & Host; }))
-    return;
   const std::vector<char> OfDevice(Bytes, Bytes + Range.size());
-  for (const RangeTy Changed : *Own.Newer)
-    if (const RangeTy Part = Changed & Host)
-      readSafely(Part, Bytes + (Part.Begin - Host.Begin));
+  {
+    const GuardTy Guard(SystemLock);
+    Buffer.get<HostBytesTy>().putChangesOver(Buffer.toHost(onDevice(Range)),
+                                             Bytes);
+  }
   // An upload would leave the pointers that the runtime has attached.
   const RangeTy Offsets = Buffer.toOffsets(onDevice(Range));
   const GuardTy Guard(ModelLock);
@@ -202,6 +183,34 @@ void TrackedSubjectTy::addNewerHostBytes(size_t Index, RangeTy Range,
     std::memcpy(Bytes + (Offset - Offsets.Begin),
                 &OfDevice[Offset - Offsets.Begin],
                 std::min(sizeof(void *), Offsets.End - Offset));
+}
+
+void TrackedSubjectTy::noteWritten(size_t Index, RangeTy Range,
+                                   function_ref<bool(uintptr_t)> IsWritten) {
+  if (!Tracked[Index].MayBeStale)
+    return;
+  const BufferTy &Buffer = *Tracked[Index].Buffer;
+  const RangeTy Host = Buffer.toHost(onDevice(Range));
+  const GuardTy Guard(SystemLock);
+  Buffer.get<HostBytesTy>().dropChanges(
+      Host, [&](uintptr_t Address) { return IsWritten(Address - Host.Begin); });
+}
+
+void TrackedSubjectTy::noteReplayed() const {
+  const GuardTy Guard(SystemLock);
+  for (const auto [Data, Own] : zip(Buffers, Tracked))
+    if (Data.IsReached && Own.MayBeStale)
+      Own.Buffer->get<HostBytesTy>().IsReplayed = true;
+}
+
+CallStackTy *TrackedSubjectTy::takeWriter(size_t Index, int64_t Offset) {
+  const BufferTy &Buffer = getBuffer(Index);
+  const GuardTy Guard(SystemLock);
+  HostBytesTy &Bytes = Buffer.get<HostBytesTy>();
+  CallStackTy *Writer = Bytes.findWriter(
+      Offset < 0 ? Bytes.findChanges().First : Buffer.Host.Begin + Offset);
+  Bytes.doubtChanges();
+  return Writer;
 }
 
 bool TrackedSubjectTy::hasComeFromHost(size_t Index, uintptr_t Address,
@@ -216,7 +225,7 @@ bool TrackedSubjectTy::hasComeFromHost(size_t Index, uintptr_t Address,
 }
 
 bool TrackedSubjectTy::isOfHostAlone(uintptr_t Address) {
-  return isReadable(Address) &&
+  return isOfHost(Address) &&
          drivers::classify(Address) == drivers::MemoryKindTy::Ordinary;
 }
 

@@ -11,7 +11,7 @@
 #ifndef OMPSYNC_REPLAY_SUBSCRIBER_TRACKEDSUBJECT_H
 #define OMPSYNC_REPLAY_SUBSCRIBER_TRACKEDSUBJECT_H
 
-#include "Buffers/Fingerprint.h"
+#include "Buffers/HostBytes.h"
 #include "Buffers/TrackedConstruct.h"
 #include "Core/Fallback.h"
 #include "Replay/Replay.h"
@@ -29,11 +29,17 @@ public:
   bool readDevice(size_t Buffer, RangeTy Range, char *To) override;
   bool hasOtherWriter(size_t Buffer) override;
   void addNewerHostBytes(size_t Buffer, RangeTy Range, char *Bytes) override;
+  CallStackTy *takeWriter(size_t Buffer, int64_t Offset) override;
+  void noteWritten(size_t Buffer, RangeTy Range,
+                   function_ref<bool(uintptr_t)> IsWritten) override;
   bool hasComeFromHost(size_t Buffer, uintptr_t Address,
                        uint64_t Word) override;
   bool isOfHostAlone(uintptr_t Address) override;
   SpellingTy findSpelling(const AccessTy &Store) override;
   void prepareChild() override;
+
+  /// All that the kernel writes has been noted.
+  void noteReplayed() const FORCE_SYNC_EXCLUDES(SystemLock);
 
   /// On the host device, a kernel can write through an address of the host.
   void noteWriteToHost(uintptr_t Address) const FORCE_SYNC_REQUIRES(ModelLock);
@@ -56,8 +62,6 @@ private:
     /// way.
     std::optional<uint64_t> NumWrites;
     bool MayBeStale = false;
-    /// These are the host's bytes that have changed since their last copy.
-    std::optional<SmallVector<RangeTy, 0>> Newer;
   };
 
   void addBuffers() FORCE_SYNC_REQUIRES(ModelLock);

@@ -258,6 +258,7 @@ void report(FindingQueueTy &Findings, const ResultTy &Result,
   FindingKeyTy Key{getKind(Result.Kind), Kernel, Kernel,
                    Subject.findArgument(Result.Address),
                    Result.Level == ResultTy::Certain};
+  Key.Host = Result.HostStatement;
   Key.IsLead = Result.Level == ResultTy::Lead;
   DescriberOfResultTy Describer{Result, &Subject.Construct.Tracker,
                                 Subject.Number};

@@ -19,8 +19,7 @@
 namespace ompsync {
 
 static cl::opt<std::string>
-    Replay("replay", cl::sub(CheckCommand), cl::sub(BisectCommand),
-           cl::value_desc("which"),
+    Replay("replay", cl::sub(CheckCommand), cl::value_desc("which"),
            cl::desc("Replay these launches on the CPU: auto (the default), 0, "
                     "all, or sites, each perhaps with #N for its Nth launch"));
 

@@ -1,0 +1,302 @@
+//===- HostEnd.cpp --------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Keeps the watch on the host's end of one mapping, and follows the host's
+// writes there.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Check/Observe/HostEnd.h"
+#include "Host/Pages.h"
+
+namespace llvm::omp::target::force_sync {
+
+static constexpr double SecondsOfASignal = 20e-6, SecondsOfAHit = 150e-6;
+
+void HostEndTy::noteGap(GapTy Gap) {
+  const GuardTy Guard(ModelLock);
+  Shared.Model.Findings.noteGap(Gap, Buffer->Made.Site, Buffer->Variable);
+}
+
+void HostEndTy::save(RangeTy Part) {
+  if (!Bytes.save(Part & Host, Shared.Budget))
+    noteGap(GapTy::TooLargeToSave);
+}
+
+void HostEndTy::compareWith(const char *Given) {
+  if (!Bytes.save(Host, Shared.Budget, Given))
+    noteGap(GapTy::TooLargeToSave);
+}
+
+void HostEndTy::startWatch() {
+  WatchRequestTy Request;
+  Request.Range = Host;
+  Request.IsLasting = true;
+  // A signal's frame must find room below a stack pointer that has risen.
+  Request.MayClosePages = !(IsOnStack && IsReleased);
+  Request.IsKnownToDriver = IsKnownToDriver;
+  Request.OnAccess =
+      [this](const HitTy &Hit, const StackTy &Stack)
+          FORCE_SYNC_REQUIRES(SystemLock) { takeHit(Hit, Stack); };
+  if (Shared.Watched.size() < limits::WatchedMappings)
+    Watch = Shared.Tracker.Host.start(std::move(Request));
+  if (Watch)
+    Shared.Watched.push_back(this);
+}
+
+void HostEndTy::stop() {
+  if (!Watch)
+    return;
+  follow(/*IsWanted=*/false, /*IsFirstTime=*/false);
+  Shared.Seconds += Watch->takeNumHarmless() * SecondsOfASignal;
+  erase(Shared.Watched, this);
+  Shared.Tracker.Host.end(*std::exchange(Watch, nullptr),
+                          WatchEndingTy::WaitedFor);
+}
+
+void HostEndTy::end() {
+  stop();
+  IsGone = true;
+  Stale = {};
+  Changes = {};
+  Bytes.settle(Host);
+  Shared.Budget += static_cast<int64_t>(std::exchange(Dropped, {}).size());
+}
+
+void HostEndTy::giveUp() {
+  for (const RangeTy Part : Stale.find(Host, true))
+    report({StaleUseTy::Dropped, *Buffer, {}}, Part.Begin);
+}
+
+void HostEndTy::updateWatch(RangeTy Changed) {
+  if (!Watch)
+    return;
+  SmallVector<RangeTy, 1> Opened = Open.find(Host, true);
+  if (Opened.size() > GateTy::MaxHoles) {
+    const RangeTy Rest = Opened[GateTy::MaxHoles - 1] | Opened.back();
+    save(Rest);
+    Open.set(Rest, true);
+    Changed = Changed | Rest;
+  }
+  Watch->Lasting->Open.assign(Opened);
+  Watch->Lasting->Stale.assign(Stale.find(Host, true));
+  pages::update(*Watch, pages::roundOut(Changed));
+  Shared.Tracker.Host.noteChange();
+}
+
+void HostEndTy::refresh(bool MayClose) {
+  if (isFreed())
+    end();
+  if (IsGone || NumCopies)
+    return;
+  if (Watch && Watch->Pages &&
+      (Watch->Catches != WatchTy::CatchesTy::ReadsAndWrites ||
+       (IsOnStack && IsReleased)))
+    stop();
+  if (MayClose) {
+    Open = {};
+    NumWrites = NumScattered = NumIdleReads = NumSwept = 0;
+    if (!Watch)
+      startWatch();
+    if (Watch)
+      Shared.Seconds += Watch->takeNumHarmless() * SecondsOfASignal;
+    else if (hasStaleBytes())
+      noteGap(GapTy::TooManyMappings);
+    updateWatch(Host);
+  }
+  if (!Watch)
+    Open.set(Host, true);
+  else
+    for (const RangeTy Edge : Watch->Edges)
+      save(Edge);
+  for (const RangeTy Part : Open.find(Host, true))
+    save(Part);
+}
+
+unsigned HostEndTy::follow(bool IsWanted, bool IsNowFirstTime) {
+  if (!Watch)
+    return 0;
+  // What a place does after its first time is only sampled.
+  Watch->takeLosses([&](GapTy Why) FORCE_SYNC_REQUIRES(SystemLock) {
+    if (Why == Watch->GapIfUnfollowed
+            ? IsFirstTime
+            : hasStaleBytes() || Watch->ArePagesGivenBack)
+      noteGap(Why);
+  });
+  IsFirstTime = IsNowFirstTime;
+  IsWanted &= Watch->Edges[0] || Watch->Edges[1];
+  if (Watch->Lasting->WantsSteps.exchange(IsWanted) || IsWanted) {
+    Watch->NeedsFollowing = false;
+    Shared.Tracker.Host.noteChange();
+  }
+  // To name a write is worth less than to find a read.
+  return !IsWanted                  ? 0
+         : Watch->hasChangedEdges() ? limits::StepsAfterAKernel
+                                    : limits::StepsAfterAKernel / 4;
+}
+
+void HostEndTy::open(RangeTy Part) {
+  Part = Part & Host;
+  // A page opens only as a whole.
+  if (Watch)
+    Part = Part | (pages::roundOut(Part) & Watch->Pages);
+  if (Open.find(Part, false).empty())
+    return;
+  Open.set(Part, true);
+  updateWatch(Part);
+}
+
+void HostEndTy::noteCopy(RangeTy Part) {
+  Part = Part & Host;
+  Bytes.settle(Part);
+  if (Changes.First)
+    LaunchesUntilLook = 0;
+  Stale.set(Part, false);
+  IsBehind = !Kernels.empty();
+  if (Watch)
+    Watch->Lasting->Stale.assign(Stale.find(Host, true));
+}
+
+void HostEndTy::noteWrite(RangeTy Part, CallStackTy *Writer, bool IsExact) {
+  Part = Part & Host;
+  // Of a released mapping, only the stale bytes are still of interest.
+  if (!IsReleased) {
+    save(Part);
+    Bytes.noteWrite(Part, LastWriter = Writer, IsExact);
+  }
+  LaunchesUntilLook = 0;
+  Stale.set(Part, false);
+  IsBehind = !Kernels.empty();
+  Open.set(Part, true);
+  updateWatch(Part);
+}
+
+/// The first few writes are followed exactly. After those the host is taken to
+/// sweep the array, and is let through ever more of it at a time.
+RangeTy HostEndTy::widenWrite(RangeTy Written) {
+  constexpr unsigned NumExact = 8;
+  constexpr uint64_t Least = 256;
+  const bool IsBackward =
+      Written.Begin < std::exchange(LastWrite, Written.Begin);
+  if (++NumWrites <= NumExact) {
+    NumScattered += !Open.get(Written.Begin - 1) && !Open.get(Written.End);
+    return Written;
+  }
+  const uint64_t Size = std::max(Least, NumSwept / 4);
+  RangeTy Window =
+      (Written | RangeTy::at(Written.Begin - (IsBackward ? Size : 0), Size)) &
+      Host;
+  Window = Window | (pages::roundOut(Window) & Watch->Pages);
+  NumSwept += Window.size();
+  if (NumScattered == NumExact && !Stale.find(Window, true).empty())
+    Watch->lose(GapTy::TooManyScatteredWrites);
+  return Window;
+}
+
+void HostEndTy::takeHit(const HitTy &Hit, const StackTy &Stack) {
+  Shared.Seconds += SecondsOfAHit;
+  if (Hit.Kind == HitTy::Free || Buffer->Owner.hasReturned() ||
+      Buffer->Owner.isMissingFrom(Stack)) {
+    if (Hit.Kind == HitTy::Free || IsReleased)
+      return end();
+    // A mapping that is left over may yet be found by other data.
+    Stale = {};
+    save(Host);
+    return stop();
+  }
+  CallStackTy &Statement =
+      Shared.Tracker.Stacks.intern(Stack, Hit.InstructionAddress);
+  if (!Hit.IsWrite && !Hit.IsGuessed) {
+    if (Hit.IsExact)
+      Shared.Tracker.Host.doUnlocked([Self = share(), Hit, &Statement] {
+        Self->takeRead(Hit, Statement);
+      });
+    return;
+  }
+  const RangeTy Written = Hit.Range & Host, Window = Hit.Kind == HitTy::Call
+                                                         ? Written
+                                                         : widenWrite(Written);
+  noteWrite(Window, Hit.IsWrite ? &Statement : nullptr,
+            Window == Written && Hit.IsExact && !Hit.IsGuessed);
+}
+
+void HostEndTy::beginKernel(const PlaceTy &Kernel) {
+  if (isFreed())
+    end();
+  if (IsGone)
+    return void(LaunchesUntilLook = INT_MAX);
+  if (Watch && Watch->Pages && Watch->ArePagesGivenBack)
+    refresh(/*MayClose=*/false);
+  // A look costs a system call, and a pass over what is saved.
+  constexpr uint64_t SettingSize = 256, Fewest = 16, BytesOfALaunch = 1024;
+  const uint64_t Size = Bytes.getNumSaved();
+  const int Period =
+      static_cast<int>(Host.size() <= SettingSize && Kernels.empty()
+                           ? 0
+                           : std::max(Fewest, Size / BytesOfALaunch));
+  const bool IsAsked = Asked.count(Kernel.Stack);
+  if (!Changes.First || !IsAsked || LastWriter || ++NumRepeats > Period) {
+    NumRepeats = 0;
+    const HostBytesTy::ChangesTy Old =
+        std::exchange(Changes, Bytes.findChanges());
+    if (Changes.Hash != Old.Hash)
+      Asked.clear();
+  }
+  LaunchesUntilLook = Changes.First ? 0 : Period;
+  CallStackTy *Writer = std::exchange(LastWriter, nullptr);
+  if (!Changes.First || !Asked.try_emplace(Kernel.Stack, false).second)
+    return;
+  if (Watch && !Bytes.findWriter(Changes.First)) {
+    Watch->Lasting->Suspect = Changes.First;
+    Shared.Tracker.Host.noteChange();
+  }
+  const GuardTy Guard(ModelLock);
+  Shared.Model.tell(
+      &DetectorTy::usedStale,
+      StaleUseTy{StaleUseTy::Reached, *Buffer, Kernel,
+                 Writer ? Writer : Bytes.findWriter(Changes.First)});
+}
+
+bool HostEndTy::endKernel(const PlaceTy &Kernel, RangeTy Written,
+                          bool HasWritten) {
+  const bool IsReplayed = std::exchange(Bytes.IsReplayed, false);
+  if (IsGone)
+    return false;
+  if (Changes.First) {
+    // Only a replay shows a kernel's write of the value that was there.
+    if (!(Asked[Kernel.Stack] |= IsReplayed))
+      Bytes.doubtChanges();
+    if (IsReplayed || !Asked[Kernel.Stack])
+      Changes = Bytes.findChanges();
+  }
+  if (Written = Written & Host; Written) {
+    constexpr size_t MaxKernels = 16;
+    auto *Known = find_if(Kernels, [&](const auto &Other) {
+      return Other.first.Stack == Kernel.Stack;
+    });
+    if (Known == Kernels.end() && Kernels.size() == MaxKernels)
+      Known = Kernels.begin();
+    if (Known != Kernels.end()) {
+      Written = Written | Known->second;
+      Kernels.erase(Known);
+    }
+    Kernels.emplace_back(Kernel, Written);
+  }
+  if (NumReported >= limits::PossibleHitsOfAWatch)
+    return IsBehind = false;
+  // Which of its buffer a launch writes is known only if it is sampled.
+  const bool IsCatchingUp = HasWritten && !Written && IsBehind.exchange(false);
+  bool IsNews = false;
+  for (const auto &[_, Part] : Kernels)
+    if (IsCatchingUp || Part == Written) {
+      IsNews |=
+          !Stale.find(Part, false).empty() || !Open.find(Part, true).empty();
+      Stale.set(Part, true);
+    }
+  return IsNews;
+}
+
+} // namespace llvm::omp::target::force_sync
