@@ -102,7 +102,7 @@ TEST_F(Tracker, KnowsOfACopyThatChangesNoByte) {
 }
 
 TEST(LastWriters, SplitsAndJoinsRanges) {
-  LastWritersTy Writers;
+  RangeMapTy<WriterTy> Writers;
   Writers.set({0, 30}, WriterTy::Both);
   Writers.set({10, 20}, WriterTy::Host);
   using RangesTy = llvm::SmallVector<RangeTy, 1>;
