@@ -23,6 +23,8 @@
 //
 // TrapSignal is the signal that __builtin_trap raises.
 //
+// SystemCallSize is the length of the instruction that makes a system call.
+//
 // BreakpointCode is the bytes of an instruction that raises SIGTRAP.
 //
 // SmallestStrayLoad is the size of the smallest load by which libc reads past

@@ -83,13 +83,15 @@ bool AddressFinderTy::isOfDevice(uintptr_t Word) {
 bool AddressFinderTy::isAddress(uintptr_t Word) {
   if (LastPage.contains(Word))
     return true;
-  if (!isNearMemory(Word))
+  if (Word == LastNumber || !isNearMemory(Word))
     return false;
   if (isOfDevice(Word))
     return true;
   const RangeTy Byte = RangeTy::at(Word, 1);
-  if (!(Watches.overlaps(Byte) || isReadable(Word) || isReadable(Word - 1)))
+  if (!isOfHost(Word) && !isReadable(Word - 1)) {
+    LastNumber = Word;
     return false;
+  }
   LastPage = pages::roundOut(Byte);
   return true;
 }

@@ -42,6 +42,7 @@ private:
   SmallVector<RangeTy, 4> Regions;
   RangeTy Hull;
   RangeTy LastBuffer, LastPage;
+  uintptr_t LastNumber = 0;
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -42,8 +42,8 @@ static uint64_t maskHalves(uint64_t Word) {
   return (Word & LowHalf ? LowHalf : 0) | (Word & HighHalf ? HighHalf : 0);
 }
 
-/// Whole numbers that lie side by side can read as a pointer, but they have
-/// more zeros in the middle.
+/// Whole numbers that lie side by side can read as a pointer that is not
+/// aligned, but they have more zeros in the middle.
 static bool hasFewZeros(const uint8_t *Bytes) {
   return !Bytes[1] + !Bytes[2] + !Bytes[3] < 2;
 }
@@ -69,7 +69,8 @@ void forEachAddress(ArrayRef<char> Bytes, AddressTestTy &Test,
           !(At[6] | At[7]) & (static_cast<uint8_t>(At[5] - Lowest) <= Spread);
     for (size_t At = First; IsAny && At < End; ++At)
       if (const uintptr_t Word = loadWord(Start + At);
-          Hull.contains(Word) && hasFewZeros(Start + At) &&
+          Hull.contains(Word) &&
+          (hasFewZeros(Start + At) || At % WordSize == 0) &&
           Test.isAddress(Word))
         Visit(At, Word);
   }

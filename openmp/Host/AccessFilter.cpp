@@ -32,6 +32,8 @@ void initialize() {
   });
 }
 
+RangeTy getSystemCode() { return SystemCode[0] | SystemCode[1]; }
+
 bool isInLibc(const ucontext_t &Context) {
   const uintptr_t Address = arch::getInstructionAddress(Context);
   return SystemCode[0].contains(Address) || SystemCode[1].contains(Address);

@@ -19,6 +19,8 @@ namespace llvm::omp::target::force_sync::traps {
 
 /// Notes where libc's code is. Its string functions read past their strings.
 void initialize();
+/// Returns a range that holds the code of libc and of the dynamic linker.
+RangeTy getSystemCode();
 bool isInLibc(const ucontext_t &Context);
 
 /// This says how an access came to be seen.

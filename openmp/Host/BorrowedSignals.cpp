@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Shares SIGSEGV, SIGTRAP and SIGURG with the program.
+// Shares SIGSEGV, SIGTRAP, SIGSYS and SIGURG with the program.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,7 +25,8 @@ struct BorrowedTy {
 };
 } // namespace
 
-static constexpr int Numbers[] = {SIGSEGV, SIGTRAP, watchpoints::Signal};
+static constexpr int Numbers[] = {SIGSEGV, SIGTRAP, SIGSYS,
+                                  watchpoints::Signal};
 static BorrowedTy Borrowed[std::size(Numbers)];
 /// For each signal, these are the ones that we took out of its handler's mask.
 static std::atomic<uint64_t> HiddenInHandler[NSIG];
@@ -52,7 +53,8 @@ static void addHidden(sigset_t &Mask, uint64_t Hidden) {
 }
 
 /// A fault while SIGSEGV is blocked kills the process. So a mask that has it is
-/// one that blocks everything in sight, and loses our three. Returns those.
+/// one that blocks everything in sight, and loses all of ours. Any other loses
+/// SIGSYS, which kills too. Returns those.
 static uint64_t hideBorrowed(sigset_t &Mask) {
   if (sigismember(&Mask, SIGSEGV)) {
     const uint64_t Hidden = getBorrowedIn(Mask);
@@ -66,7 +68,9 @@ static uint64_t hideBorrowed(sigset_t &Mask) {
       if (Watch.hasChangedEdges())
         Watch.lose(GapTy::SignalBlocked);
     });
-  return 0;
+  const uint64_t Hidden = getBorrowedIn(Mask) & uint64_t{1} << SIGSYS;
+  sigdelset(&Mask, SIGSYS);
+  return Hidden;
 }
 
 void borrow(int Number, HandlerTy Handler) {
@@ -83,7 +87,7 @@ void borrow(int Number, HandlerTy Handler) {
   // code sets off must be handled at once, but one that a step has set off must
   // see the program's registers.
   sigfillset(&Action.sa_mask);
-  for (const int Open : {SIGSEGV, SIGBUS, SIGABRT})
+  for (const int Open : {SIGSEGV, SIGBUS, SIGABRT, SIGSYS})
     sigdelset(&Action.sa_mask, Open);
   if (Number != SIGTRAP)
     sigdelset(&Action.sa_mask, watchpoints::Signal);
@@ -105,7 +109,7 @@ void passOn(int Number, siginfo_t *Info, void *Context) {
       return;
     signal(Number, SIG_DFL);
     // A fault happens again by itself.
-    if (IsSent || Number == SIGTRAP)
+    if (IsSent || Number == SIGTRAP || Number == SIGSYS)
       raise(Number);
     return;
   }
@@ -206,7 +210,7 @@ void adoptHandlers() {
   for (int Number = 1; Number < NSIG; ++Number)
     if (struct sigaction Action; !findBorrowed(Number) &&
                                  !sigaction(Number, nullptr, &Action) &&
-                                 sigismember(&Action.sa_mask, SIGSEGV))
+                                 getBorrowedIn(Action.sa_mask))
       setAction(sigaction, Number, &Action, nullptr);
 }
 

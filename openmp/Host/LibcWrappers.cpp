@@ -23,6 +23,7 @@
 #include <aio.h>
 #include <climits>
 #include <cstdarg>
+#include <dlfcn.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -211,7 +212,8 @@ static long callLibc(const LibcCallTy &Call, const LibcArgumentsTy &Arguments,
   return Original();
 }
 
-static void *LibcOriginals[std::size(LibcCalls)];
+static void *LibcOriginals[std::size(LibcCalls)],
+    *LibcWrappers[std::size(LibcCalls)];
 
 LLVM_ATTRIBUTE_NOINLINE static long callRow(uintptr_t A, uintptr_t B,
                                             uintptr_t C, uintptr_t D,
@@ -301,10 +303,29 @@ template <size_t... Indices>
 static void addRows(WrapperTableTy &Table, std::index_sequence<Indices...>) {
   void *const Functions[] = {reinterpret_cast<void *>(wrapRow<Indices>)...};
   for (size_t I = 0; I < std::size(LibcCalls); ++I)
-    Table[LibcCalls[I].Name] = {Functions[I], &LibcOriginals[I]};
+    Table[LibcCalls[I].Name] = {LibcWrappers[I] = Functions[I],
+                                &LibcOriginals[I]};
+}
+
+static void *wrapLookUp(void *Module, const char *Name) {
+  const auto *Row = find_if(LibcCalls, [&](const LibcCallTy &Call) {
+    return !std::strcmp(Name, Call.Name);
+  });
+  // What else is found can depend on who asks.
+  if (Module == RTLD_NEXT || Row == std::end(LibcCalls)) [[clang::musttail]]
+    return OriginalOf<wrapLookUp>(Module, Name);
+  const size_t Index = Row - LibcCalls;
+  void *Usual = dlsym(RTLD_DEFAULT, Name),
+       *Found = OriginalOf<wrapLookUp>(Module, Name);
+  if (!Found || Found != Usual)
+    return Found;
+  if (!LibcOriginals[Index])
+    LibcOriginals[Index] = Found;
+  return LibcWrappers[Index];
 }
 
 void addLibcWrappers(WrapperTableTy &Table) {
+  Table["dlsym"] = makeWrapper<wrapLookUp>();
   addRows(Table, std::make_index_sequence<std::size(LibcCalls)>());
   Table["syscall"] = makeWrapper<wrapSystemCall>();
 }

@@ -76,7 +76,8 @@ void choose(WatchTy &Watch, std::optional<GapTy> WhyNot) {
     return;
   const std::optional<int> Protection =
       WhyNot ? std::nullopt : findOwnProtection(Whole);
-  if (!Protection) {
+  // A program that makes its own code may look at the rights of its pages.
+  if (!Protection || (Watch.Lasting && *Protection & PROT_EXEC)) {
     Watch.WhyNoPages = WhyNot.value_or(GapTy::PagesRefused);
     return;
   }

@@ -33,7 +33,7 @@ static int wrapSetAction(int Number, const struct sigaction *New,
 template <int Spelling, unsigned Flags>
 static sighandler_t wrapSignal(int Number, sighandler_t Handler) {
   const UnfollowedCallTy Unfollowed;
-  if (!is_contained({SIGSEGV, SIGTRAP, SIGURG}, Number))
+  if (!is_contained({SIGSEGV, SIGTRAP, SIGSYS, SIGURG}, Number))
     return OriginalOf<wrapSignal<Spelling, Flags>>(Number, Handler);
   struct sigaction New = {}, Old = {};
   New.sa_handler = Handler;

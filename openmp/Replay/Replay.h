@@ -89,6 +89,10 @@ public:
                                uint64_t Word) = 0;
   /// Returns whether the host can read \p Address, and a device could not.
   virtual bool isOfHostAlone(uintptr_t Address) = 0;
+  /// Returns whether \p Range lies within one static variable.
+  virtual bool isOneVariable(RangeTy Range) = 0;
+  /// Returns whether a compiler has made both of one place in the source.
+  virtual bool isOneExpression(const AccessTy &A, const AccessTy &B) = 0;
   virtual SpellingTy findSpelling(const AccessTy &Store) = 0;
 
   /// A child calls this first.

@@ -55,9 +55,17 @@ std::string formatFinding(const FindingRecordTy &Record,
   startMessage(OS) << (Record.IsCertain ? "" : "possibly, ") << Words.Headline;
   writeRank(OS, Process);
   OS << '\n';
-  for (const StatementTy &Statement : Record.Statements)
+  for (StatementTy Statement : Record.Statements) {
+    // The kernel's own row has the rest of the callers.
+    Statement.Stack.erase(find_if(Statement.Stack,
+                                  [&](const FrameTy &Frame) {
+                                    return Frame.describe() ==
+                                           Record.First.describe();
+                                  }),
+                          Statement.Stack.end());
     writeSide(OS, Statement.IsWrite ? "written at" : "read at", Statement,
               Statement.By.empty() ? "" : "by " + Statement.By);
+  }
   if (Record.Host)
     writeSide(OS, "the host", *Record.Host, Words.Host);
   writeSide(OS, Words.FirstLabel, Record.First, Words.First);

@@ -5,6 +5,7 @@
 #include "cases.h"
 #include "pages.h"
 #include <aio.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -151,6 +152,38 @@ CASE(pagesKeepTheirRights) { // correct
   REQUIRE(!mprotect(Table + Page, Page, PROT_READ));
 #pragma omp taskwait
   REQUIRE(countMappings(Code, " rwx") && countMappings(Table + Page, " r--"));
+}
+
+static char Bytes[1 << 18] __attribute__((aligned(1 << 16)));
+static void readIntoMappedPages(long (*Read)(int, void *, size_t)) {
+  const int File = open("/dev/zero", O_RDONLY);
+#pragma omp target data map(to : Bytes)
+  REQUIRE(Read(File, Bytes, sizeof Bytes) == sizeof Bytes);
+}
+
+CASE(callByDlsym) { // correct
+  readIntoMappedPages(dlsym(RTLD_DEFAULT, "read"));
+}
+
+#ifdef __x86_64__
+static long readWithoutLibc(int File, void *To, size_t Size) {
+  long Result;
+  __asm__ volatile("syscall"
+                   : "=a"(Result)
+                   : "a"(0L), "D"(File), "S"(To), "d"(Size)
+                   : "rcx", "r11", "memory");
+  return Result;
+}
+#else
+#define readWithoutLibc read
+#endif
+
+CASE(callWithoutLibc) { // correct
+  sigset_t One;
+  sigemptyset(&One), sigaddset(&One, SIGSYS);
+  sigprocmask(SIG_BLOCK, &One, NULL);
+  readIntoMappedPages(readWithoutLibc);
+  readIntoMappedPages(readWithoutLibc);
 }
 
 static void *Cache;

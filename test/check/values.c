@@ -84,7 +84,7 @@ CASE(sectionWithinABlock) { // clean
   free(Words);
 }
 
-CASE(unwrittenInput) { // possible uninitialized has read bytes of Slope
+CASE(unwrittenInput) { // possible uninitialized reads element 0 of Slope
 #pragma omp target enter data map(alloc : Slope) // SECOND
   const int Sets = Fixed;
 #pragma omp target // FIRST

@@ -33,7 +33,8 @@ int main(void) {
 // UNMATCHED: replayed 1 of 2 kernels
 //
 // RUN: for which in choice.c:7#0 choice.c:7#x '#4' 40 choice.c:x auto,all ,; do \
-// RUN:   exits 2 omp-sync check --replay $which touch ran; done && test ! -e ran
+// RUN:   exits 2 omp-sync check --replay $which touch ran; done
+// RUN: test ! -e ran
 //
 // RUN: %cc -fopenmp-offload-mandatory %s -o bare
 // RUN: omp-sync check ./bare 2>&1 | grep 'choice.c:7, the kernel was not replayed, as it was compiled with no CPU version'

@@ -67,8 +67,7 @@ CASE(unwrittenTimesZero) { // clean
 
 CASE(unwrittenPrivate) { // possible uninitialized a private copy
   double *X = make(N), Table[4] = {1, 2, 3, 4};
-#pragma omp target teams distribute parallel for map(X[0 : N]) private(        \
-        Table) // FIRST
+#pragma omp target parallel for map(X[0 : N]) private(Table) // FIRST
   for (int I = 0; I < N; ++I) {
     Table[Fixed ? I % 4 : (I + 1) % 2] = 2;
     X[I] += Table[I % 4];

@@ -48,8 +48,10 @@ CASE(mappedFile) { // clean
 #pragma omp target teams distribute parallel for map(to : Data[0 : 2048])
   for (int I = 0; I < 2048; ++I)
     Data[I] = 1;
+  int Stored[2048];
+  REQUIRE(!munmap(Data, 8192) && read(File, Stored, 8192) == 8192);
   for (int I = 0; I < 2048; ++I)
-    REQUIRE(!Data[I]);
+    REQUIRE(!Stored[I]);
 }
 
 // A driver's pinned memory may be left out of a child.

@@ -19,12 +19,13 @@ int main(int Argc, char **Argv) {
   for (int I = 0; I < N; ++I)
     Shared[Rank ? I / 2 : I] += 1;
   // CHECK-DAG: SUMMARY: force-sync: kernel-race Shared[0:N] at {{.*}}mpi.c:[[@LINE-1]],{{.*}} rank 1
+  // CHECK-DAG: possible stale Shared[0:N] at {{.*}}mpi.c:[[@LINE+2]],
   for (int I = 0; I < N; ++I)
     Sum += Shared[I];
   printf("rank %d has %d\n", Rank, Sum);
   // CHECK-DAG: rank 0 has 0
   // CHECK-DAG: rank 1 has 0
-  // CHECK-DAG: 1 certain and 0 possible findings; {{.*}}replayed 2 of 2 kernels
+  // CHECK-DAG: 1 certain and 1 possible finding; {{.*}}replayed 2 of 2 kernels
   MPI_Win_free(&Window);
   MPI_Finalize();
 }

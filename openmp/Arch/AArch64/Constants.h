@@ -23,6 +23,7 @@ constexpr unsigned CallSlot = R_AARCH64_JUMP_SLOT,
 /// Version 1 loses x8, which says where a large result goes (glibc bug 26643).
 constexpr unsigned FirstSoundAuditVersion = 2;
 constexpr int TrapSignal = SIGTRAP;
+constexpr unsigned SystemCallSize = 4;
 constexpr unsigned char BreakpointCode[] = {0x00, 0x00, 0x20, 0xD4};
 /// strcmp compares whole words.
 constexpr unsigned SmallestStrayLoad = 8;

@@ -23,6 +23,7 @@ constexpr unsigned CallSlot = R_X86_64_JUMP_SLOT,
 constexpr unsigned FirstSoundAuditVersion = 1;
 constexpr int TrapSignal = SIGILL;
 constexpr unsigned char BreakpointCode[] = {0xCC};
+constexpr unsigned SystemCallSize = 2;
 constexpr unsigned SmallestStrayLoad = 16;
 constexpr uint64_t CodeThatCannotBeUnwound = 0;
 constexpr bool AreWatchpointsPrompt = true;

@@ -261,7 +261,7 @@ void HostEndTy::beginKernel(const PlaceTy &Kernel) {
 }
 
 bool HostEndTy::endKernel(const PlaceTy &Kernel, RangeTy Written,
-                          bool HasWritten) {
+                          bool HasWritten, ChangesTy Changed) {
   const bool IsReplayed = std::exchange(Bytes.IsReplayed, false);
   if (IsGone)
     return false;
@@ -275,22 +275,25 @@ bool HostEndTy::endKernel(const PlaceTy &Kernel, RangeTy Written,
   if (Written = Written & Host; Written) {
     constexpr size_t MaxKernels = 16;
     auto *Known = find_if(Kernels, [&](const auto &Other) {
-      return Other.first.Stack == Kernel.Stack;
+      return Other.Place.Stack == Kernel.Stack;
     });
     if (Known == Kernels.end() && Kernels.size() == MaxKernels)
       Known = Kernels.begin();
     if (Known != Kernels.end()) {
-      Written = Written | Known->second;
+      Written = Written | Known->Written;
       Kernels.erase(Known);
     }
-    Kernels.emplace_back(Kernel, Written);
+    Kernels.push_back({Kernel, Written,
+                       Host.size() <= limits::AlwaysComparedBytes
+                           ? std::move(Changed)
+                           : nullptr});
   }
   if (NumReported >= limits::PossibleHitsOfAWatch)
     return IsBehind = false;
   // Which of its buffer a launch writes is known only if it is sampled.
   const bool IsCatchingUp = HasWritten && !Written && IsBehind.exchange(false);
   bool IsNews = false;
-  for (const auto &[_, Part] : Kernels)
+  for (const auto &[Place, Part, Map] : Kernels)
     if (IsCatchingUp || Part == Written) {
       IsNews |=
           !Stale.find(Part, false).empty() || !Open.find(Part, true).empty();

@@ -75,8 +75,8 @@ public:
   /// The kernel was seen to change \p Written, or else as it has before.
   /// Returns
   /// whether more bytes are stale for that.
-  bool endKernel(const PlaceTy &Kernel, RangeTy Written,
-                 bool HasWritten) WITH_LOCK;
+  bool endKernel(const PlaceTy &Kernel, RangeTy Written, bool HasWritten,
+                 ChangesTy Changed = nullptr) WITH_LOCK;
   bool hasStaleBytes() const { return !Stale.isEmpty(); }
 
   /// Reports \p Kind if some byte of \p Part is stale.
@@ -111,7 +111,13 @@ private:
   RangeMapTy<bool> Stale, Open;
   /// These are the kernels that write it, the latest last, with what they
   /// write.
-  SmallVector<std::pair<PlaceTy, RangeTy>, 2> Kernels;
+  struct KernelTy {
+    PlaceTy Place;
+    RangeTy Written;
+    /// This is of the device's addresses, and is null for a large buffer.
+    ChangesTy Changed;
+  };
+  SmallVector<KernelTy, 2> Kernels;
   /// These are the device's bytes from DroppedAt on, as they were released.
   std::vector<char> Dropped;
   uintptr_t DroppedAt = 0;

@@ -169,7 +169,8 @@ HostEndObserverTy::noteResults(const KernelLaunchTy &Launch,
   }
   const GuardTy Guard(SystemLock);
   if (Reached.HostEnd->endKernel(Construct.Place, Written,
-                                 Written || Reached.KnownWrite))
+                                 Written || Reached.KnownWrite,
+                                 Reached.Changes))
     touch(*Reached.HostEnd);
 }
 

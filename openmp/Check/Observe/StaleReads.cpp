@@ -83,11 +83,17 @@ uintptr_t HostEndTy::findStale(RangeTy Within) {
 
 void HostEndTy::report(StaleUseTy Use, uintptr_t Address) {
   const GuardTy Guard(ModelLock);
-  for (const auto &[Kernel, Written] : Kernels)
-    if (Written.contains(Address)) {
+  // Best is the last kernel to run of those that were seen to change this word.
+  const RangeTy Word =
+      Buffer->toDevice(RangeTy::at(Address & -sizeof(float), sizeof(float)))
+          .flatten();
+  int Best = 0;
+  for (const auto &[Kernel, Written, Changed] : Kernels)
+    if (const int Score = 1 + 2 * (!Changed || Changed->findSpan(Word)) +
+                          (Kernel.Stack == Buffer->LastWrite.Stack);
+        Written.contains(Address) && Score >= Best) {
+      Best = Score;
       Use.Kernel = Kernel;
-      if (Kernel.Stack == Buffer->LastWrite.Stack)
-        break;
     }
   if (Use.Kernel.Site)
     Shared.Model.tell(&DetectorTy::usedStale, Use);

@@ -12,6 +12,7 @@
 #include "Host/AccessFilter.h"
 #include "Host/BorrowedSignals.h"
 #include "Host/OpenRanges.h"
+#include "Host/RawCalls.h"
 #include "Host/Service/WatchService.h"
 #include "Host/Wrappers.h"
 
@@ -49,6 +50,7 @@ void WatchServiceTy::adoptThread() {
     return;
   pthread_setspecific(ThreadEnd, this);
   signals::adoptThread();
+  raw_calls::adoptThread();
 }
 
 void WatchServiceTy::countThread() {

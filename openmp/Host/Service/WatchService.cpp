@@ -13,6 +13,7 @@
 #include "Host/BorrowedSignals.h"
 #include "Host/Libraries/PendingCalls.h"
 #include "Host/Pages.h"
+#include "Host/RawCalls.h"
 #include "Host/Traps.h"
 #include "Host/WatchTable.h"
 #include "Host/WatchpointPlan.h"
@@ -38,6 +39,8 @@ WatchTy *WatchServiceTy::start(WatchRequestTy Request,
     WhyNoPages = GapTy::PagesPinned;
   else if (!Watch.Request.MayClosePages)
     WhyNoPages = GapTy::PartOfAPage;
+  else if (pages::roundIn(Watch.Range) && !raw_calls::prepareForPages())
+    WhyNoPages = GapTy::RawCall;
   if (Watch.Request.IsLasting)
     Watch.Lasting = std::make_unique<LastingWatchTy>();
   pages::choose(Watch, WhyNoPages);

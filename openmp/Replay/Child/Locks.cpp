@@ -61,6 +61,7 @@ static int32_t tryToAcquire(const void *Lock, bool IsCritical) {
   HeldLocks.add({Lock, &Thread, 1});
   ++Thread.NumLocks;
   Thread.Acquired |= getBit(Lock, IsCritical);
+  Thread.Held |= getBit(Lock, IsCritical);
   Child.Observer->lockAcquired(getBit(Lock, IsCritical));
   return 1;
 }
@@ -78,6 +79,7 @@ static void release(const void *Lock, bool IsCritical) {
   HeldLocks.truncate(HeldLocks.size() - 1);
   scheduler::ThreadTy &Thread = scheduler::getThread();
   --Thread.NumLocks;
+  Thread.Held &= ~getBit(Lock, IsCritical);
   Child.Observer->lockReleased(Thread.Id, getBit(Lock, IsCritical));
 }
 

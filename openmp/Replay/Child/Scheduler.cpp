@@ -84,6 +84,7 @@ AccessTy describeRunningThread() {
   AccessTy Access;
   Access.By = Thread.Id;
   Access.Acquired = Thread.Acquired;
+  Access.Held = Thread.Held;
   Access.Guard = Thread.NumLocks ? GuardKindTy::Lock : Thread.Reduction;
   return Access;
 }

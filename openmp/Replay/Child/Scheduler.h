@@ -32,7 +32,7 @@ struct ThreadTy {
   ThreadIdTy Id;
   /// It is within this many regions that have no other thread.
   unsigned NumLoneRegions = 0;
-  LockSetTy Acquired = 0;
+  LockSetTy Acquired = 0, Held = 0;
   unsigned NumLocks = 0;
   GuardKindTy Reduction = GuardKindTy::None;
   uint64_t NumSingles = 0;

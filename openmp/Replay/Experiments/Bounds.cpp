@@ -92,13 +92,17 @@ private:
     const bool Touches = Use.Range.Begin == Owner.Range.End ||
                          Use.Range.End == Owner.Range.Begin;
     const bool IsBeforeThreads = Replay.HasThreads && Use.By.Turn == 1;
-    if (IsOnHeap && Touches && !IsBeforeThreads && Code && Code->IsOfUser)
+    const bool IsOfUser = Code && Code->IsOfUser;
+    if (IsOfUser &&
+        (IsOnHeap ? Touches && !IsBeforeThreads
+                  : Replay.Subject.isOneVariable(Use.Range | Owner.Range)))
       return true;
     // A library's memcpy is used for all kinds of data.
-    const size_t Depth = Code && Code->IsOfUser ? 1 : 2;
+    const size_t Depth = IsOfUser ? 1 : 2;
     return any_of(Uses, [&](const AccessTy &Other) {
       return Other.Watch == BufferBytes && Owner.Range & Other.Range &&
-             std::equal(Use.Stack, Use.Stack + Depth, Other.Stack);
+             (std::equal(Use.Stack, Use.Stack + Depth, Other.Stack) ||
+              (IsOfUser && Replay.Subject.isOneExpression(Use, Other)));
     });
   }
 

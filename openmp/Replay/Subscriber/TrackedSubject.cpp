@@ -14,6 +14,7 @@
 #include "Replay/Verdicts/Spelling.h"
 #include "Support/Files.h"
 #include "Support/Memory.h"
+#include "Support/StaticVariables.h"
 
 #include "llvm/Support/Path.h"
 
@@ -272,6 +273,28 @@ SpellingTy TrackedSubjectTy::findSpelling(const AccessTy &Store) {
   return Known->second = replay::findSpelling(
              readFile(Frame.File)->getBuffer(), Frame.Line, Frame.Column,
              sys::path::extension(Frame.File).starts_with_insensitive(".f"));
+}
+
+bool TrackedSubjectTy::isOneVariable(RangeTy Range) {
+  const CodeAddressTy Start =
+      Construct.Tracker.Sites.findCode(Range.getPointer());
+  return !Start.Module.empty() && findVariableAt(Start).contains(
+                                      RangeTy::at(Start.Offset, Range.size()));
+}
+
+bool TrackedSubjectTy::isOneExpression(const AccessTy &A, const AccessTy &B) {
+  auto Locate = [&](const AccessTy &Access) {
+    CallStackTableTy &Stacks = Construct.Tracker.Stacks;
+    const std::vector<FrameTy> &Frames =
+        Stacks.resolve(Stacks.intern(Access.Stack[0]));
+    return Frames.empty() ? FrameTy() : Frames.front();
+  };
+  const FrameTy One = Locate(A), Other = Locate(B);
+  // flang gives all of a statement one column, and a helper may serve any data.
+  return One.Line && A.Stack[1] == B.Stack[1] && A.IsWrite == B.IsWrite &&
+         !sys::path::extension(One.File).starts_with_insensitive(".f") &&
+         std::tie(One.File, One.Line, One.Column) ==
+             std::tie(Other.File, Other.Line, Other.Column);
 }
 
 void TrackedSubjectTy::prepareChild() { abandonWatches(); }

@@ -35,6 +35,8 @@ public:
   bool hasComeFromHost(size_t Buffer, uintptr_t Address,
                        uint64_t Word) override;
   bool isOfHostAlone(uintptr_t Address) override;
+  bool isOneVariable(RangeTy Range) override;
+  bool isOneExpression(const AccessTy &A, const AccessTy &B) override;
   SpellingTy findSpelling(const AccessTy &Store) override;
   void prepareChild() override;
 

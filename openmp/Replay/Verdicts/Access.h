@@ -65,6 +65,8 @@ struct AccessTy {
   uint32_t Watch = 0;
   /// Its thread has taken the first before it, and given up the second since.
   LockSetTy Acquired = 0, Released = 0;
+  /// Its thread holds these as it makes it.
+  LockSetTy Held = 0;
 };
 
 /// These bytes are to be watched, since threads may race for them.

@@ -28,6 +28,10 @@ static bool isReduction(const AccessTy &Access) {
 }
 
 static bool isOrdered(const AccessTy &Earlier, const AccessTy &Later) {
+  // Threads that each take both of two locks are ordered only by chance.
+  if (Earlier.Held && Later.Held && !(Earlier.Held & Later.Held) &&
+      Earlier.IsWrite && Later.IsWrite)
+    return false;
   if (Earlier.Released & Later.Acquired)
     return true;
   if (isReduction(Earlier) && isReduction(Later))

@@ -118,7 +118,9 @@ void JudgeTy::setReference(const std::optional<HostRunsTy> &Runs,
                            bool HasSkew) {
   RulesTy Rules = getRules();
   Rules.GuessesTimes = !HasSkew;
-  Reference = std::make_unique<ReferenceTy>(ExpectedText, Runs, Rules);
+  // The user's own check is the judge of the files, and may change them too.
+  Reference = std::make_unique<ReferenceTy>(ExpectedText, Runs, Rules,
+                                            /*ComparesFiles=*/Check.empty());
   OtherRounding.reset();
   if (Runs && !ExpectedText && Reference->isRounded() &&
       !Reference->compare(Runs->Varied, /*HasSeveralWriters=*/true)

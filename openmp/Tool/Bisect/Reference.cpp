@@ -79,7 +79,7 @@ void ReferenceTy::add(const std::string &Name, std::optional<StringRef> Text,
 
 ReferenceTy::ReferenceTy(std::optional<StringRef> Text,
                          const std::optional<HostRunsTy> &Runs,
-                         const RulesTy &Rules)
+                         const RulesTy &Rules, bool ComparesFiles)
     : IsFromHost(!Text), HasSkewedRun(Runs && Runs->Skewed) {
   if (!Runs) {
     Outputs.emplace_back().Expectation =
@@ -91,6 +91,8 @@ ReferenceTy::ReferenceTy(std::optional<StringRef> Text,
     return;
   Ending = Runs->Plain.Ending;
   IsAmbiguous |= !Runs->Skewed && Runs->Varied.Ending != Ending;
+  if (!ComparesFiles)
+    return;
   const std::string Top = Runs->Plain.Stem + ".files";
   WordsTy Paths = listFolder(Top);
   for (size_t Next = 0; Next < Paths.size(); ++Next)

@@ -36,7 +36,8 @@ public:
   /// With \p Text, that is the whole reference, and the runs only show what may
   /// vary in it. It must outlive this.
   ReferenceTy(std::optional<StringRef> Text,
-              const std::optional<HostRunsTy> &Runs, const RulesTy &Rules);
+              const std::optional<HostRunsTy> &Runs, const RulesTy &Rules,
+              bool ComparesFiles);
 
   /// Returns whether it would take a run with only its clocks skewed to tell
   /// times from rounding.

@@ -100,7 +100,7 @@ CASE(staleCopy) { // possible stale add target update to(Other)
 
 int Gain = 1;
 #pragma omp declare target(Gain)
-CASE(staleGlobal) { // possible stale a copy of Gain
+CASE(staleGlobal) { // possible stale reads Gain
   Gain = 2;
 #pragma omp target update to(Gain) if (Fixed)
 #pragma omp target map(from : Data[0 : 1]) // FIRST
@@ -141,7 +141,7 @@ CASE(shallowStruct) { // possible host-pointer
     int *Values;
   } Vector = {Fixed ? NULL : Other};
 #pragma omp target map(to : Vector) map(from : Data[0 : 1]) // FIRST
-  Data[0] = Vector.Values != NULL;
+  Data[0] = Vector.Values ? Vector.Values[0] : 0;
 }
 
 // Each thread's kernel changes the buffer while the other's is being compared.

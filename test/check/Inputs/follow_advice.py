@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """usage: follow_advice.py KIND SOURCE
 
-Edits SOURCE as the one finding in found.json advises. Each statement of SOURCE is
+Edits SOURCE as the one finding of that kind in found.json advises. Each statement of SOURCE is
 on one line.
 """
 
@@ -11,8 +11,7 @@ import sys
 
 kind, source = sys.argv[1:]
 with open("found.json") as file:
-    [finding] = json.load(file)["findings"]
-assert finding["kind"] == kind, finding
+    [finding] = [each for each in json.load(file)["findings"] if each["kind"] == kind]
 with open(source) as file:
     lines = ["", *file.read().splitlines()]
 
@@ -40,8 +39,8 @@ EDITS = {
     rf"shorten the section at {AT}": lambda line: replace(
         line, r" \* sizeof \*\w+", ""
     ),
-    rf"add target update to\((\S+)\) before {AT}":
-        lambda name, line: before(line, f"#pragma omp target update to({name})"),
+    rf"add target update to\((\S+)\) after {AT}":
+        lambda name, line: before(int(line) + 1, f"#pragma omp target update to({name})"),
     rf"set (\w+) on the device before {AT}": lambda name, line: before(
         line, f"#pragma omp target\nfor (int I = 0; I < N; ++I) {name}[I] = 0;"
     ),

@@ -112,6 +112,9 @@ contains
     allocate(energy(n), source=0d0)
     !$omp target enter data map(to: energy)
     energy(5) = 1
+    if (fixed) then
+      !$omp target update to(energy)
+    end if
     !$omp target map(from: seen) ! FIRST
     seen = energy(5)
     !$omp end target
@@ -120,6 +123,10 @@ contains
   subroutine uninitialized() ! CASE(uninitialized) possible uninitialized
     allocate(energy(n))
     !$omp target enter data map(alloc: energy)
+    if (fixed) then
+      energy = 0
+      !$omp target update to(energy)
+    end if
     !$omp target ! FIRST
     energy(1) = energy(1) + 1
     !$omp end target
