@@ -30,6 +30,9 @@ static std::atomic<bool> AreCaught{false};
 static std::atomic<bool> HasSeenOne{false};
 
 void adoptThread() {
+  // Valgrind makes all calls from its own code, and hides the kernel's library.
+  if (!getauxval(AT_SYSINFO_EHDR))
+    return;
   // Only one range can be let through, so it takes in what lies between these.
   const RangeTy Trusted =
       traps::getSystemCode() |

@@ -54,7 +54,10 @@ ChangeMapTy::ChangeMapTy(uintptr_t Base, ArrayRef<char> Before,
     Words[I] =
         compareBlock(Before.drop_front(I * WordBits).take_front(WordBits),
                      After + I * WordBits);
-  Span = findSpanOfBits(RangeTy::at(Base, Before.size()));
+  // A time loop compares one block at each launch.
+  Span = Words.size() == 1
+             ? RangeTy{Base + countr_zero(Words[0]), Base + bit_width(Words[0])}
+             : findSpanOfBits(RangeTy::at(Base, Before.size()));
 }
 
 uint64_t ChangeMapTy::getBits(size_t Index, RangeTy Range) const {

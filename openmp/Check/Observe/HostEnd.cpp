@@ -223,6 +223,22 @@ void HostEndTy::takeHit(const HitTy &Hit, const StackTy &Stack) {
             Window == Written && Hit.IsExact && !Hit.IsGuessed);
 }
 
+/// A look costs a system call and a pass over what is saved. So the launches
+/// between two grow in number, until all looks take a small share of the time.
+void HostEndTy::look() {
+  constexpr double FreeSeconds = 0.01, Share = 0.01;
+  constexpr int Longest = 1 << 12;
+  const double Start = Shared.getElapsed();
+  const uint64_t Hash = std::exchange(Changes, Bytes.findChanges()).Hash;
+  if (Changes.Hash != Hash)
+    Asked.clear();
+  Shared.SecondsOfLooks += Shared.getElapsed() - Start;
+  NumRepeats = 0;
+  Period = Shared.SecondsOfLooks < FreeSeconds + Share * Start
+               ? Period * 3 / 4
+               : std::min(Period + Period / 2 + 1, Longest);
+}
+
 void HostEndTy::beginKernel(const PlaceTy &Kernel) {
   if (isFreed())
     end();
@@ -230,21 +246,9 @@ void HostEndTy::beginKernel(const PlaceTy &Kernel) {
     return void(LaunchesUntilLook = INT_MAX);
   if (Watch && Watch->Pages && Watch->ArePagesGivenBack)
     refresh(/*MayClose=*/false);
-  // A look costs a system call, and a pass over what is saved.
-  constexpr uint64_t SettingSize = 256, Fewest = 16, BytesOfALaunch = 1024;
-  const uint64_t Size = Bytes.getNumSaved();
-  const int Period =
-      static_cast<int>(Host.size() <= SettingSize && Kernels.empty()
-                           ? 0
-                           : std::max(Fewest, Size / BytesOfALaunch));
-  const bool IsAsked = Asked.count(Kernel.Stack);
-  if (!Changes.First || !IsAsked || LastWriter || ++NumRepeats > Period) {
-    NumRepeats = 0;
-    const HostBytesTy::ChangesTy Old =
-        std::exchange(Changes, Bytes.findChanges());
-    if (Changes.Hash != Old.Hash)
-      Asked.clear();
-  }
+  if (!Changes.First || !Asked.count(Kernel.Stack) || LastWriter ||
+      ++NumRepeats > Period)
+    look();
   LaunchesUntilLook = Changes.First ? 0 : Period;
   CallStackTy *Writer = std::exchange(LastWriter, nullptr);
   if (!Changes.First || !Asked.try_emplace(Kernel.Stack, false).second)

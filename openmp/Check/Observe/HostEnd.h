@@ -16,6 +16,8 @@
 #include "Buffers/Tracker.h"
 #include "Check/Observe/LockedModel.h"
 
+#include <chrono>
+
 namespace llvm::omp::target::force_sync {
 
 /// SystemLock guards all of this, but for what is atomic.
@@ -29,8 +31,16 @@ public:
     std::function<ThreadTy &()> GetThread;
     SnapshotBudgetTy Budget{limits::SavedHostBytes};
     SmallVector<HostEndTy *, 0> Watched = {};
-    /// This is about how long the watches have delayed the program.
-    double Seconds = 0;
+    /// This is about how long the watches and the comparisons have taken.
+    double Seconds = 0, SecondsOfLooks = 0;
+    const std::chrono::steady_clock::time_point Start =
+        std::chrono::steady_clock::now();
+
+    double getElapsed() const {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() -
+                                           Start)
+          .count();
+    }
   };
 
   HostEndTy(SharedTy &Shared, BufferTy &Buffer, RangeTy Host)
@@ -88,6 +98,7 @@ public:
 private:
   void startWatch() WITH_LOCK;
   void stop() WITH_LOCK;
+  void look() WITH_LOCK;
   void updateWatch(RangeTy Changed) WITH_LOCK;
   void save(RangeTy Part) WITH_LOCK;
   void noteGap(GapTy Gap) WITH_LOCK;
@@ -127,7 +138,7 @@ private:
   HostBytesTy::ChangesTy Changes;
   SmallDenseMap<const void *, bool, 4> Asked;
   CallStackTy *LastWriter = nullptr;
-  int NumRepeats = 0;
+  int Period = 0, NumRepeats = 0;
 
   /// These count from the last time that all was closed.
   unsigned NumWrites = 0, NumScattered = 0, NumIdleReads = 0;

@@ -24,8 +24,7 @@ bool HostEndObserverTy::isAffordable() {
   if (!Occurrence)
     Occurrence = ++Ends.Occurrences[Construct.Place.Stack];
   return Occurrence <= FirstTimes ||
-         Ends.Shared.Seconds <
-             FreeSeconds + Share * HostEndsTy::getSecondsSince(Ends.Start);
+         Ends.Shared.Seconds < FreeSeconds + Share * Ends.Shared.getElapsed();
 }
 
 void HostEndObserverTy::bufferReady(BufferTy &Buffer) {
@@ -48,13 +47,15 @@ void HostEndObserverTy::copyStarting(const CopyTy &Copy) {
         Suspects.push_back(End);
     }
   }
-  const auto Start = std::chrono::steady_clock::now();
+  if (Suspects.empty())
+    return;
+  const double Start = Ends.Shared.getElapsed();
   for (const HostEndRefTy &End : Suspects)
     if (End->IsReleased || End->Buffer->IsOnHostDevice ||
         Construct.Tracker.Devices.mayCopyWhileMapping())
       End->reportIfStale(StaleUseTy::Uploaded, Copy.Host);
-  if (const GuardTy Guard(SystemLock); !Suspects.empty())
-    Ends.Shared.Seconds += HostEndsTy::getSecondsSince(Start);
+  const GuardTy Guard(SystemLock);
+  Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
 }
 
 void HostEndObserverTy::copyEnded(const CopyTy &Copy) {
@@ -194,7 +195,7 @@ void HostEndObserverTy::releasing(BufferTy &Buffer) {
   }
   IsWanted &=
       Buffer.IsOnHostDevice || Construct.Tracker.Devices.mayCopyWhileMapping();
-  const auto Start = std::chrono::steady_clock::now();
+  const double Start = Ends.Shared.getElapsed();
   if (!End && IsWanted &&
       (End = Ends.add(Buffer, Buffer.Host, Construct.Stack))) {
     const GuardTy Guard(SystemLock);
@@ -206,7 +207,7 @@ void HostEndObserverTy::releasing(BufferTy &Buffer) {
     End->keepResults();
 
   const GuardTy Guard(SystemLock);
-  Ends.Shared.Seconds += HostEndsTy::getSecondsSince(Start);
+  Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
   if (!IsWanted || !End->hasStaleBytes())
     return Ends.remove(End);
   for (const HostEndRefTy &Older : Ends.findAllIn(End->Host))
@@ -238,7 +239,7 @@ LLVM_ATTRIBUTE_NOINLINE void HostEndObserverTy::finish() {
     Construct.Tracker.Host.startServer();
   }
   const GuardTy Guard(SystemLock);
-  const auto Start = std::chrono::steady_clock::now();
+  const double Start = Ends.Shared.getElapsed();
   for (const HostEndRefTy &End : Copied)
     --End->NumCopies;
   append_range(Touched, Copied);
@@ -252,7 +253,7 @@ LLVM_ATTRIBUTE_NOINLINE void HostEndObserverTy::finish() {
   Ends.follow(Occurrence, IsAffordable);
   Construct.Tracker.Host.commit();
   if (IsAffordable)
-    Ends.Shared.Seconds += HostEndsTy::getSecondsSince(Start);
+    Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
 }
 
 } // namespace llvm::omp::target::force_sync

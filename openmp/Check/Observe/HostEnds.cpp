@@ -99,7 +99,7 @@ void HostEndsTy::endAllIn(RangeTy Range) {
 }
 
 void HostEndsTy::follow(uint64_t Occurrence, bool IsAffordable) {
-  constexpr double SecondsOfAStep = 10e-6;
+  constexpr double SecondsOfAStep = 20e-6;
   constexpr unsigned FewSteps = 500;
   const unsigned NumUsed = stepper::grantApart(0);
   if (std::exchange(WasFirstTime, Occurrence == 1))

@@ -16,7 +16,7 @@
 
 #include "Check/Observe/HostEnd.h"
 
-#include <chrono>
+#include <deque>
 
 namespace llvm::omp::target::force_sync {
 
@@ -27,12 +27,6 @@ public:
   HostEndsTy(TrackerTy &Tracker, LockedModelTy &Model,
              std::function<ThreadTy &()> GetThread)
       : Shared{Tracker, Model, std::move(GetThread)} {}
-
-  static double getSecondsSince(std::chrono::steady_clock::time_point Then) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() -
-                                         Then)
-        .count();
-  }
 
   /// A global's copy starts with the bytes that the host's was loaded with.
   void globalLoaded(RangeTy Host) FORCE_SYNC_EXCLUDES(SystemLock);
@@ -65,8 +59,6 @@ private:
   unsigned NumSteps FORCE_SYNC_GUARDED_BY(SystemLock) = 0;
   bool WasFirstTime FORCE_SYNC_GUARDED_BY(SystemLock) = false;
   std::atomic<bool> IsFollowing{false};
-  const std::chrono::steady_clock::time_point Start =
-      std::chrono::steady_clock::now();
 };
 
 } // namespace llvm::omp::target::force_sync

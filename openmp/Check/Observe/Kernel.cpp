@@ -163,7 +163,9 @@ void KernelObserverTy::lookAfter(ReachTy &Reached) const {
   if (Reached.Changes)
     Reached.Changed =
         onDevice(Reached.Changes->findSpan(Reached.Range.flatten()));
-  Reached.Damage = guards::inspect(Devices, *Reached.Buffer, Reached.GuardLook);
+  if (Reached.GuardLook != guards::LookTy::None)
+    Reached.Damage =
+        guards::inspect(Devices, *Reached.Buffer, Reached.GuardLook);
 }
 
 void KernelObserverTy::noteAccesses(ReachTy &Reached) {

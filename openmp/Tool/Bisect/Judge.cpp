@@ -127,7 +127,7 @@ void JudgeTy::setReference(const std::optional<HostRunsTy> &Runs,
            .Failure.empty())
     OtherRounding = std::make_unique<ReferenceTy>(
         std::nullopt, HostRunsTy{Runs->Varied, Runs->Plain, std::nullopt},
-        Rules);
+        Rules, /*ComparesFiles=*/Check.empty());
 }
 
 Error JudgeTy::takeSavedOutput(const JournalTy &Journal) {
