@@ -119,10 +119,10 @@ void HostBytesTy::forEachChanged(SelfTy &Self, RangeTy Range, VisitorTy Visit) {
   }
 }
 
-HostBytesTy::ChangesTy HostBytesTy::findChanges() const {
+HostBytesTy::ChangesTy HostBytesTy::findChanges(RangeTy Within) const {
   ChangesTy Changes;
   forEachChanged(
-      *this, RangeTy::everything(),
+      *this, Within,
       [&](const PieceTy &Piece, RangeTy Part, const char *Saved,
           const char *Now) {
         if (Piece.IsInDoubt)

@@ -44,7 +44,7 @@ public:
     /// This tells one state of the changed bytes from another.
     uint64_t Hash = 0;
   };
-  ChangesTy findChanges() const;
+  ChangesTy findChanges(RangeTy Within = RangeTy::everything()) const;
 
   /// \p Bytes are the device's of \p Range. This puts over them those that the
   /// host has changed.

@@ -111,8 +111,9 @@ static RangeTy findSurroundings(RangeTy Range, const DataTy &Data,
                ? RangeTy{Range.Begin - Near, Far.End} & Segment->Range
                : Range;
   if (IsOnHost && Data.IsOnStack)
-    return Range.size() > Near ? RangeTy{Range.Begin - Near, Range.End + Near}
-                               : Range;
+    return Range.size() > Near || Data.IsSection
+               ? RangeTy{Range.Begin - Near, Range.End + Near}
+               : Range;
   const RangeTy Pages{Range.Begin & -PageSize, alignTo(Range.End, PageSize)};
   const auto HeapEnd = reinterpret_cast<uintptr_t>(sbrk(0));
   return Range.End <= HeapEnd && Program.HeapStart <= Range.Begin

@@ -38,7 +38,7 @@ struct DataTy {
   bool IsReached = false;
   /// The launch's own construct has made it, so nothing else uses it.
   bool IsOwn = false;
-  bool IsOnStack = false, IsPrivate = false;
+  bool IsOnStack = false, IsPrivate = false, IsSection = false;
   /// It has guard zones of these sizes.
   uint32_t FrontGuard = 0, BackGuard = 0;
   /// Unless this is zero, its unwritten bytes were filled with it.
@@ -93,6 +93,8 @@ public:
   virtual bool isOneVariable(RangeTy Range) = 0;
   /// Returns whether a compiler has made both of one place in the source.
   virtual bool isOneExpression(const AccessTy &A, const AccessTy &B) = 0;
+  /// Returns whether the kernel's source asks which device it is on.
+  virtual bool asksWhereItRuns() = 0;
   virtual SpellingTy findSpelling(const AccessTy &Store) = 0;
 
   /// A child calls this first.

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/ImportWrappers.h"
+#include "Core/CompilerNames.h"
 #include "Support/LoadedObject.h"
 
 #include <dlfcn.h>
@@ -74,6 +75,28 @@ void ImportWrapperTy::wrap(
       dlclose(Handle);
     }
   // A lookup that failed is no error of the program's.
+  dlerror();
+}
+
+void bindImportsEarly() {
+  std::vector<dl_phdr_info> Objects;
+  forEachLoadedObject([&](const dl_phdr_info &Info) {
+    if (const StringRef Path = Info.dlpi_name;
+        Path.empty() || isRuntimeModule(Path))
+      Objects.push_back(Info);
+  });
+  for (const dl_phdr_info &Info : Objects) {
+    const LoadedObjectTy Object(Info);
+    Object.forEachUnbound(
+        [&](const char *Name, const char *Version, uintptr_t &Slot) {
+          // Where the two differ, only the linker knows which one it would
+          // take.
+          void *Found = dlsym(RTLD_DEFAULT, Name);
+          if (Found && !Object.contains(Found) &&
+              (!Version || Found == dlvsym(RTLD_DEFAULT, Name, Version)))
+            Object.write(Slot, reinterpret_cast<uintptr_t>(Found));
+        });
+  }
   dlerror();
 }
 

@@ -53,6 +53,10 @@ private:
   std::atomic<uint64_t> NumSeen{0};
 };
 
+/// Looks up now what the program and the runtimes would at its first call,
+/// which takes the dynamic linker thousands of instructions.
+void bindImportsEarly();
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_SUPPORT_IMPORTWRAPPERS_H

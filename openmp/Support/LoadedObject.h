@@ -66,6 +66,20 @@ public:
     });
   }
 
+  /// Calls \p Visit with the name, the version or null, and the slot of each
+  /// function that the dynamic linker is yet to look up for it.
+  template <typename VisitorTy> void forEachUnbound(VisitorTy Visit) const {
+    const auto *Symbols = getTable<ElfW(Sym)>(DT_SYMTAB);
+    const char *Names = getTable<char>(DT_STRTAB);
+    forEachRelocation([&](uint32_t Type, const ElfW(Rela) & Entry) {
+      const size_t Index = ELF64_R_SYM(Entry.r_info);
+      if (uintptr_t *Slot = at<uintptr_t>(Base + Entry.r_offset);
+          Type == arch::CallSlot && Symbols[Index].st_shndx == SHN_UNDEF &&
+          contains(at<void>(*Slot)))
+        Visit(Names + Symbols[Index].st_name, findVersion(Index), *Slot);
+    });
+  }
+
   /// Whether it reaches thread-local storage at fixed offsets.
   bool usesStaticTLS() const { return hasRelocation(arch::ThreadOffsetSlot); }
 
@@ -148,6 +162,22 @@ private:
     VisitTable(DT_JMPREL, DT_PLTRELSZ, 0);
     // The many that need no symbol come first.
     VisitTable(DT_RELA, DT_RELASZ, getValue(DT_RELACOUNT));
+  }
+
+  const char *findVersion(size_t Symbol) const {
+    const auto *Numbers = getTable<ElfW(Half)>(DT_VERSYM);
+    auto GetNext = [](const auto *Entry, size_t Distance) {
+      return Distance ? reinterpret_cast<uintptr_t>(Entry) + Distance : 0;
+    };
+    for (const auto *File = getTable<ElfW(Verneed)>(DT_VERNEED);
+         Numbers && File;
+         File = at<ElfW(Verneed)>(GetNext(File, File->vn_next)))
+      for (const auto *Version = at<ElfW(Vernaux)>(GetNext(File, File->vn_aux));
+           Version;
+           Version = at<ElfW(Vernaux)>(GetNext(Version, Version->vna_next)))
+        if (Version->vna_other == Numbers[Symbol])
+          return getTable<char>(DT_STRTAB) + Version->vna_name;
+    return nullptr;
   }
 
   bool hasRelocation(uint32_t Wanted) const {

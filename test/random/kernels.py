@@ -111,7 +111,9 @@ FUNCTION = """static void {name}(int N) {{
   {{
   {kernel}
   }}
-  Sink = S + Next + B[1]; free(A), free(B), free(P);
+    double Sum = S;
+  for (int I = 0; I < N; ++I) Sum += A[I] + B[I];
+  printf("%.2g\\n", Sum); free(A), free(B), free(P);
 }}"""
 
 
@@ -148,19 +150,20 @@ def write_function(seed, is_racy):
     return kind, size, re.sub(r"(?m)^ *%", "#pragma omp ", text).splitlines()
 
 
-def write_program(seeds):
-    """The program runs the racy forms if it is given an argument.
+def make_source(seeds):
+    """Returns C text that takes a seed or "all", and then "fixed" for correct forms.
 
     Also returns, for each seed and form, the kind and whether each line races.
     """
-    lines = ["#include <omp.h>", "#include <stdlib.h>", "volatile double Sink;"]
+    lines = ["#include <omp.h>", "#include <stdio.h>", "#include <stdlib.h>"]
     places, calls = {}, []
     for seed in seeds:
         for is_racy in (False, True):
             kind, size, function = write_function(seed, is_racy)
-            places[seed, is_racy] = kind, {
-                number: "@" in line for number, line in enumerate(function, len(lines) + 1)
-            }
+            numbered = enumerate(function, len(lines) + 1)
+            places[seed, is_racy] = kind, {at: "@" in line for at, line in numbered}
             lines += [line.replace("@", "") for line in function]
-        calls.append(f"  (Argc > 1 ? kernel{seed}_1 : kernel{seed}_0)({size});")
-    return "\n".join([*lines, "int main(int Argc, char **Argv) {", *calls, "}\n"]), places
+        calls += [f"if (*Argv[1] == 'a' || atoi(Argv[1]) == {seed})",
+                  f"  (Argc > 2 ? kernel{seed}_0 : kernel{seed}_1)({size});"]
+    lines += ["int main(int Argc, char **Argv) {", *calls, "}"]
+    return "\n".join(lines) + "\n", places

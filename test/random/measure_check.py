@@ -5,9 +5,6 @@ It fails on a false certain finding, on a race that is missed with no word in
 not_watched, on a program that is harmed, or if too many races are missed at all.
 """
 
-import collections
-import json
-import subprocess
 import sys
 
 import batches
@@ -19,16 +16,11 @@ NOISE = "twin with a possible finding"
 
 
 def check(program, *arguments):
-    result = program.with_name(f"{program.name}-{'-'.join(arguments)}.json")
-    run = subprocess.run(
-        ["omp-sync", "check", "--json", result, program, *arguments],
-        stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120,
-    )
-    report = json.loads(result.read_text())
+    run, report = batches.check(program, *arguments)
     is_certain = any(finding["certain"] for finding in report["findings"])
     is_harmed = run.returncode != is_certain
     if is_harmed:
-        print(f"{result.stem} ends with status {run.returncode}:\n{run.stderr}")
+        print(f"{program.name} {arguments} ends with status {run.returncode}:\n{run.stderr}")
     return report, is_harmed
 
 
@@ -77,13 +69,8 @@ def main():
     parser = batches.make_parser(__doc__)
     parser.add_argument("--most-missed", type=float, default=5, metavar="PERCENT")
     options = parser.parse_args()
-    counts = collections.Counter()
-    for outcome, program in batches.run(options, run_batch):
-        counts[outcome] += 1
-        if outcome in (*FAULTS, *MISSES, NOISE):
-            print(f"{outcome}: {program}")
-    for outcome in sorted({*counts, *FAULTS}):
-        print(f"{counts[outcome]:6} {outcome}")
+    usual = "named as certain", "named as possible", "twin clean", "twin with a gap"
+    counts = batches.tally(batches.run(options, run_batch), usual)
     missed = 100 * sum(counts[outcome] for outcome in MISSES) / options.count
     print(f"{options.count} programs, {missed:.1f}% missed")
     return any(counts[fault] for fault in FAULTS) or missed > options.most_missed

@@ -1,73 +1,68 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Fix random programs with `check --fix`, and count how that turns out.
+"""Fix random faulty programs with `check --fix`, and count how that turns out.
 
-A patch works if the program then passes, as its correct twin does, even with each
-nowait delayed, and a check finds nothing. This fails on a patch that does not work,
-or if fewer than 90% get one.
+A patch works if the program then prints what its correct twin does, even with each
+nowait delayed, and a check finds nothing. This fails on a patch that does not work, or
+if fewer than 90% get one. Faults that are meant to get only words are counted apart.
 """
 
-import argparse
-import collections
+import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
+import batches
+import kernels
+import moves
 import programs
-from measure import BATCH
 
-WORKS, NONE = "patched, and right", "no patch"
-JUDGES = {
-    "patched, but fails": ["omp-sync", "run", "--sites", "none", "--delay", "5"],
-    "patched, but still has a finding": ["omp-sync", "check", "--fail-on", "possible"],
-}
+WORKS, NONE, WORDS = "patched, and right", "no patch", "words, as is meant"
+FAULTS = WRONG, NOISY = "patched, but wrong", "patched, but still has a finding"
+HARMLESS = "fault with no effect"
+ONLY_WORDS = ("short", "recurrence", "stencil in place", "transpose", "barrier",
+              "nowait", "last one wins")
+GENERATORS = programs, moves, kernels
 
 
 def run_batch(seeds, compiler, folder):
-    def run(*words, check=False):
-        return subprocess.run(
-            [*map(str, words)], cwd=folder, stdin=subprocess.DEVNULL, check=check,
-            capture_output=True, timeout=240,
-        ).returncode
-
-    name = f"from{seeds[0]}"
-    text, facts = programs.make_source(seeds)
-    (folder / f"{name}.c").write_text(text)
-    build = [*compiler, f"-O{seeds[0] // BATCH % 3}", f"{name}.c", "-o", name]
-    run(*build, check=True)
+    generator = GENERATORS[seeds[0] // batches.SIZE // 3 % len(GENERATORS)]
+    text, facts = generator.make_source(seeds)
+    program, level = batches.build(text, seeds, compiler, folder)
+    source, right = program.with_suffix(".c"), {}
     for seed in seeds:
-        run("omp-sync", "check", "--fix", f"{seed}.diff", f"./{name}", seed)
-    patched = [seed for seed in seeds if (folder / f"{seed}.diff").stat().st_size]
+        right[seed] = batches.get_output(program, seed, "fixed")
+        if generator is moves and batches.get_output(program, seed) == right[seed]:
+            right[seed] = None
+        else:
+            batches.check(program, f"--fix={seed}.diff", seed)
+    patched = [seed for seed in seeds if right[seed] is not None
+               and (folder / f"{seed}.diff").stat().st_size]
     # From the last, so that each patch finds its lines where they were.
     for seed in reversed(patched):
-        run("patch", "-p1", "--fuzz=0", f"--input={seed}.diff", check=True)
-    run(*build, check=True)
+        subprocess.run(["patch", "-sp1", "--fuzz=0", f"--input={seed}.diff"], cwd=folder,
+                       check=True)
+    batches.build(source.read_text(), seeds, compiler, folder)
+
     for seed in seeds:
-        faults = (fault for fault, judge in JUDGES.items()
-                  if run(*judge, f"./{name}", seed))
-        outcome = next(faults, WORKS) if seed in patched else NONE
-        if outcome != WORKS:
-            print(f"{outcome}: {name} {seed}: {facts[seed][0]}", flush=True)
-        yield outcome
+        fault = facts[(seed, True) if generator is kernels else seed][0]
+        where = f"{program.name} {seed} at {level}: {fault}"
+        if seed not in patched:
+            yield (HARMLESS if right[seed] is None
+                   else WORDS if fault.startswith(ONLY_WORDS) else NONE), where
+            continue
+        late = subprocess.run(
+            ["omp-sync", "run", "--sites", "none", "--delay", "5", program, str(seed)],
+            capture_output=True, text=True, timeout=240)
+        yield (WRONG if late.returncode or late.stdout != right[seed]
+               else NOISY if batches.check(program, "--fail-on=possible", seed)[0].returncode
+               else WORKS), where
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--keep", type=Path, help="a folder for the programs")
-    parser.add_argument("compiler", nargs="+", help="with its flags, after --")
-    options = parser.parse_args()
-    seeds = range(options.first, options.first + options.count)
-    counts = collections.Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(exist_ok=True)
-        for at in range(0, len(seeds), BATCH):
-            counts.update(run_batch(seeds[at:at + BATCH], options.compiler, folder))
-    for outcome in (WORKS, NONE, *JUDGES):
-        print(f"{counts[outcome]:6} {outcome}")
-    return any(counts[fault] for fault in JUDGES) or counts[NONE] > len(seeds) / 10
+    options = batches.make_parser(__doc__).parse_args()
+    # With one thread, libomp skips iterations of a loop whose chunks are of one.
+    os.environ["OMP_NUM_THREADS"] = "2"
+    counts = batches.tally(batches.run(options, run_batch), (WORKS, WORDS, HARMLESS))
+    return any(counts[fault] for fault in FAULTS) or 9 * counts[NONE] > counts[WORKS]
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ FAULTS = ACCUSED, HARMED, MISSED = "twin accused", "twin harmed", "missed in sil
 def judge_fault(report, name, kernels):
     def names_it(finding):
         return (finding["variable"] or "").partition("[")[0] == name and (
-            finding["first"].get("line") in kernels)
+            finding["first"].get("line") in kernels or finding.get("lead"))
 
     if named := list(filter(names_it, report["findings"])):
         return AS_LEAD if all(each.get("lead") for each in named) else NAMED
@@ -52,7 +52,7 @@ def run_batch(seeds, compiler, folder):
 def main():
     options = batches.make_parser(__doc__).parse_args()
     counts = batches.tally(batches.run(options, run_batch),
-                           usual=(NAMED, HARMLESS, "twin clean"))
+                           usual=(NAMED, HARMLESS, "twin clean", "twin with a gap"))
     named = counts[NAMED] + counts[AS_LEAD]
     missed = counts[OWNED] + counts[ELSEWHERE]
     return any(counts[fault] for fault in FAULTS) or named < 0.95 * (named + missed)

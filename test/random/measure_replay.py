@@ -5,30 +5,11 @@ It fails if a correct one has a finding above a lead, if a racy one is missed in
 silence, or if under 95% of the racy ones are named at their statement.
 """
 
-import argparse
-import collections
-import json
 import os
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
+import batches
 import kernels
-
-# Compiling takes most of the time, so one program holds this many seeds.
-BATCH = 25
-
-
-def check(folder, *words):
-    # With one thread, libomp skips iterations of a loop whose chunks are of one.
-    run = subprocess.run(
-        ["omp-sync", "check", "--json", "found.json", "./app", *words], cwd=folder,
-        env={**os.environ, "OMP_NUM_THREADS": "2"}, capture_output=True, text=True,
-    )
-    report = json.loads(Path(folder, "found.json").read_text())
-    assert run.returncode in (0, 1) and report["checked"], run.stderr
-    return report
 
 
 def judge(report, lines, is_racy):
@@ -48,37 +29,25 @@ def judge(report, lines, is_racy):
     return "at another line" if found else "owned up to" if has_gap else "MISSED"
 
 
-def measure(seeds, compiler, folder):
-    source, places = kernels.write_program(seeds)
-    Path(folder, "app.c").write_text(source)
-    level = f"-O{2 * (seeds[0] // BATCH % 2)}"
-    subprocess.run([*compiler, level, "app.c", "-o", "app"], cwd=folder, check=True)
+def run_batch(seeds, compiler, folder):
+    text, places = kernels.make_source(seeds)
+    program, level = batches.build(text, seeds, compiler, folder)
     for is_racy in (False, True):
-        report = check(folder, *["racy"] * is_racy)
+        run, report = batches.check(program, "all", *["fixed"] * (not is_racy))
+        assert run.returncode in (0, 1) and report["checked"], run.stderr
         for seed in seeds:
             kind, lines = places[seed, is_racy]
-            yield f"{seed} ({kind}, {level})", judge(report, lines, is_racy)
+            yield judge(report, lines, is_racy), f"{program.name} {seed} at {level}: {kind}"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument("compiler", nargs="+")
-    options = parser.parse_args()
-    seeds = range(options.first, options.first + options.count)
-    counts = collections.Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        for start in range(0, len(seeds), BATCH):
-            batch = seeds[start:start + BATCH]
-            for name, outcome in measure(batch, options.compiler, folder):
-                counts[outcome] += 1
-                if outcome not in ("correct", "named"):
-                    print(f"seed {name}: {outcome}", flush=True)
-    print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
-    sys.exit(
-        counts["ACCUSED"] + counts["MISSED"] > 0 or counts["named"] < 0.95 * len(seeds)
-    )
+    options = batches.make_parser(__doc__).parse_args()
+    # With one thread, libomp skips iterations of a loop whose chunks are of one.
+    os.environ["OMP_NUM_THREADS"] = "2"
+    counts = batches.tally(batches.run(options, run_batch), usual=("correct", "named"))
+    return (counts["ACCUSED"] + counts["MISSED"] > 0
+            or counts["named"] < 0.95 * options.count)
 
 
-main()
+if __name__ == "__main__":
+    sys.exit(main())

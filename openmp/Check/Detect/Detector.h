@@ -43,7 +43,9 @@ struct StaleUseTy {
     /// The host's old bytes are uploaded.
     Uploaded,
     /// The kernel's results are released, and the host cannot be watched.
-    Dropped
+    Dropped,
+    /// A download, in place of the kernel, undoes a change of the host.
+    Undone
   } Kind;
   const BufferTy &Buffer;
   PlaceTy Kernel;
@@ -114,6 +116,8 @@ struct ReachTy : ReachedTy {
 
 struct KernelLaunchTy {
   PlaceTy Place;
+  /// This is the number of its construct.
+  uint64_t Number = 0;
   /// A launch that is sampled may cost a pass over all that it reaches. The
   /// others are the steps of a loop, and must stay cheap.
   bool IsSampled = false;

@@ -40,6 +40,14 @@ static constexpr LeadTy OverwrittenResultLead{
     "bytes were uploaded again",
     DroppedResultLead.Advice};
 
+static constexpr LeadTy UndoneChangeLead{
+    FindingKindTy::Stale,
+    75,
+    "download",
+    "copied at",
+    "a download puts old bytes over what the host has written to {0}",
+    "upload {0} after the host has written it, or do not download it at {1}"};
+
 static void describeRead(FindingTy &Finding, StaleUseTy::KindTy Kind,
                          bool IsCopy, size_t Offset, size_t ElementSize,
                          StringRef Callee) {
@@ -79,6 +87,9 @@ public:
       reportStaleCopy(Use);
     else if (Use.Kind == StaleUseTy::Read || Use.Kind == StaleUseTy::MaybeRead)
       reportRead(Use);
+    else if (Use.Kind == StaleUseTy::Undone)
+      reportLead(Findings, UndoneChangeLead, Buffer.Variable, Use.Kernel,
+                 getOrigin(Buffer), Use.Host);
     else if (Buffer.Variable)
       reportLead(Findings,
                  Use.Kind == StaleUseTy::Dropped ? DroppedResultLead

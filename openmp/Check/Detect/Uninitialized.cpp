@@ -46,14 +46,17 @@ public:
   using DetectorTy::DetectorTy;
 
   void allocated(AllocationTy &Allocation) override {
+
     Allocation.WantsMarks = !Allocation.IsAboutToBeFilled;
   }
 
   void copied(const CopyTy &Copy, const ArrivalTy &Arrival) override {
     constexpr size_t WordSize = sizeof(Arrival.LastWord);
     BufferTy *Source = Copy.isDownload() ? Copy.Source.get() : nullptr;
-    // What no kernel has reached is no result.
-    if (!Source || !Source->IsMarked || !Source->LastKernel.Site ||
+    // What was mapped for no kernel at all is no result.
+    if (!Source || !Source->IsMarked ||
+        (!Source->LastKernel.Site &&
+         !(Source->Host && Source->Maker < LastKernel)) ||
         Copy.From.size() < WordSize ||
         !(holdsMarks(*Source, Copy.From.Begin, Arrival.FirstWord) ||
           holdsMarks(*Source, Copy.From.End - WordSize, Arrival.LastWord)))
@@ -65,6 +68,7 @@ public:
   void beforeKernel(KernelLaunchTy &Launch) override {
     if (!Launch.IsSampled)
       return;
+    LastKernel = Launch.Number;
     for (ReachTy &Reached : Launch.Reach)
       if (Reached.IsArgument && Reached.Buffer->IsMarked &&
           Reached.Range.size() <= limits::AlwaysComparedBytes)
@@ -95,6 +99,10 @@ public:
                    Launch.Place, Buffer.Made);
     }
   }
+
+private:
+  /// This is the number of a late construct that has had a kernel.
+  uint64_t LastKernel = 0;
 };
 
 } // namespace

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Checker.h"
+#include "Support/ImportWrappers.h"
 
 #include "Check/Findings/FaultHistory.h"
 #include "Check/Observe/ConstructObserver.h"
@@ -69,6 +70,9 @@ void CheckerTy::globalFound(const TrackedConstructTy &, BufferTy &Copy) {
 
 void CheckerTy::libraryLoaded(const void *) {
   const EventScopeTy Scope(Threads);
+  // The host is followed for only so many instructions.
+  if (static std::atomic<bool> IsBound{false}; !IsBound.exchange(true))
+    bindImportsEarly();
   if (Tracker.IsUnified)
     heap::startTracking();
   if (!isTool())

@@ -149,6 +149,22 @@ void HostEndTy::open(RangeTy Part) {
   updateWatch(Part);
 }
 
+void HostEndTy::beginDownload(RangeTy Part, const PlaceTy &Place) {
+  const uintptr_t First = Bytes.findChanges(Part).First;
+  if (!First || any_of(Kernels, [&](const KernelTy &Kernel) {
+        return Kernel.Written & RangeTy::at(First, sizeof(double));
+      }))
+    return;
+  const GuardTy Guard(ModelLock);
+  // What a copy from elsewhere has written is newer too.
+  if (Buffer->Variable &&
+      Buffer->LastWriters.get(First - Buffer->Host.Begin + Buffer->Lead) ==
+          WriterTy::Both)
+    Shared.Model.tell(&DetectorTy::usedStale,
+                      StaleUseTy{StaleUseTy::Undone, *Buffer, Place,
+                                 Bytes.findWriter(First)});
+}
+
 void HostEndTy::noteCopy(RangeTy Part) {
   Part = Part & Host;
   Bytes.settle(Part);

@@ -75,6 +75,7 @@ public:
 
   /// The runtime or a kernel is going to use \p Part.
   void open(RangeTy Part) WITH_LOCK;
+  void beginDownload(RangeTy Part, const PlaceTy &Place) WITH_LOCK;
   void noteCopy(RangeTy Part) WITH_LOCK;
   /// Something has written \p Part of the host's end, other than a download.
   void noteWrite(RangeTy Part, CallStackTy *Writer, bool IsExact) WITH_LOCK;

@@ -43,6 +43,10 @@ void HostEndObserverTy::copyStarting(const CopyTy &Copy) {
       ++End->NumCopies;
       Copied.push_back(End);
       End->open(Copy.Host);
+      if (Copy.isDownload() && Copy.isWithinMapping() &&
+          !Construct.isKernel() && End->Buffer == Copy.Source.get() &&
+          isAffordable())
+        End->beginDownload(Copy.Host, Construct.Place);
       if (!Copy.isDownload() && End->hasStaleBytes() && isAffordable())
         Suspects.push_back(End);
     }

@@ -12,6 +12,10 @@
 #include "Buffers/Drivers.h"
 #include "Host/Pages.h"
 #include "Host/Stepper.h"
+#include "Support/Process.h"
+#include "Support/ScopeExit.h"
+
+#include <unistd.h>
 
 namespace llvm::omp::target::force_sync {
 
@@ -115,6 +119,16 @@ void HostEndsTy::follow(uint64_t Occurrence, bool IsAffordable) {
     NumWanted = std::min(NumWanted, FewSteps);
   stepper::grantApart(NumWanted);
   IsFollowing = NumWanted != 0;
+  // This runs first at the program's exit, whose steps would tell nothing.
+  if (IsFollowing && getThreadId() == getpid()) [[maybe_unused]]
+    static thread_local const auto AtExit = atScopeExit([this] {
+      if (hits::isInChild())
+        return;
+      const WatchServiceTy::EventScopeTy Scope(Shared.Tracker.Host);
+      const GuardTy Guard(SystemLock);
+      follow(/*Occurrence=*/0, /*IsAffordable=*/false);
+      Shared.Tracker.Host.commit();
+    });
 }
 
 } // namespace llvm::omp::target::force_sync

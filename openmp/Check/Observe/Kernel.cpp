@@ -35,6 +35,7 @@ size_t KernelObserverTy::hashUnorderedPlaces() {
 
 void KernelObserverTy::plan(const LaunchTy &Tracked) {
   Launch.Place = Construct.Place;
+  Launch.Number = Construct.Tracked.Number;
   Launch.UnmappedPointers = Tracked.UnmappedPointers;
   Launch.IsUnified = Construct.Tracker.IsUnified;
   for (const ReachedTy &Reached : Tracked.Reach)

@@ -235,6 +235,11 @@ private:
       IsAmongInts |= (readWord(*One.Piece, Bytes, At) >> 32) + 1 > 1;
     const ElementTy Element = findElement(One, IsAmongInts);
     const bool IsFirm = !Replay.HasAsked && dependsOnData(One);
+    // Most programs have a flag that says whether they are offloaded.
+    constexpr uint64_t LowBits = 0x0101010101010101;
+    if ((!IsFirm && !((One.OnCPU ^ One.OnDevice) & ~LowBits)) ||
+        Replay.Subject.asksWhereItRuns())
+      return;
     ResultTy &Result = Replay.addResult(
         ResultTy::Differs,
         std::max(One.Address + Element.Offset, One.Piece->Range.Begin));

@@ -258,8 +258,11 @@ std::optional<GapTy> LaunchListenerTy::replay(AllowanceTy Allowance,
     return GapTy::ReplayUnsafe;
   Running = std::make_unique<RunningTy>(Construct, std::move(Program));
   Running->Subject.Number = Number;
+  // A kernel that is given nothing, as one that only waits, can do no harm.
   if (Running->Subject.FallbackEnds.empty())
-    return GapTy::ReplayHasNoFallback;
+    return Construct.Launch.Reach.empty() && !Construct.Launch.MayReachHost
+               ? std::nullopt
+               : std::optional(GapTy::ReplayHasNoFallback);
   ReplayTy &Replay = Running->Replay;
   Replay.KeepsHeap = Replayer.KeepsHeap;
   const bool HasEnded = Replay.runBaseline(Lessons, Allowance);

@@ -83,6 +83,7 @@ void TrackedSubjectTy::addBuffers() {
     Own.Buffer = Buffer;
     Own.Variable =
         Reached && Reached->Variable ? Reached->Variable : Buffer->Variable;
+    Data.IsSection = Own.Variable && Own.Variable->Text.ends_with("]");
     if (Reached ? Reached->WriteNumber != 0 : !Buffer->NumWriters)
       Own.NumWrites = Buffer->NumWrites;
     Own.MayBeStale =
@@ -273,6 +274,19 @@ SpellingTy TrackedSubjectTy::findSpelling(const AccessTy &Store) {
   return Known->second = replay::findSpelling(
              readFile(Frame.File)->getBuffer(), Frame.Line, Frame.Column,
              sys::path::extension(Frame.File).starts_with_insensitive(".f"));
+}
+
+bool TrackedSubjectTy::asksWhereItRuns() {
+  // The debug information has the whole path, which a directive may lack.
+  TrackerTy &Tracker = Construct.Tracker;
+  const LocationTy &Kernel = Tracker.Sites.locate(*Construct.Place.Site);
+  StringRef Path = Kernel.File;
+  if (Construct.Place.Stack)
+    for (const FrameTy &Frame :
+         ArrayRef(Tracker.Stacks.resolve(*Construct.Place.Stack)).take_front())
+      if (StringRef(Frame.File).ends_with(sys::path::filename(Path)))
+        Path = Frame.File;
+  return asksForDevice(readFile(Path)->getBuffer(), Kernel.Line);
 }
 
 bool TrackedSubjectTy::isOneVariable(RangeTy Range) {

@@ -37,6 +37,7 @@ public:
   bool isOfHostAlone(uintptr_t Address) override;
   bool isOneVariable(RangeTy Range) override;
   bool isOneExpression(const AccessTy &A, const AccessTy &B) override;
+  bool asksWhereItRuns() override;
   SpellingTy findSpelling(const AccessTy &Store) override;
   void prepareChild() override;
 

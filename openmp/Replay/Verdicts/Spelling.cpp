@@ -61,4 +61,14 @@ SpellingTy findSpelling(StringRef Source, unsigned Line, unsigned Column,
   return IsFortran || IsPlainInC ? SpellingTy::Plain : SpellingTy::Unknown;
 }
 
+bool asksForDevice(StringRef Source, unsigned Line) {
+  for (; Line && !Source.empty(); --Line)
+    Source = Source.split('\n').second;
+  // The kernel ends no later than the next construct, or a function in C does.
+  Source = Source.take_front(std::min(
+      {Source.find_insensitive("omp target"),
+       Source.find_insensitive("omp end target"), Source.find("\n}")}));
+  return Source.contains_insensitive("omp_is_initial_device");
+}
+
 } // namespace llvm::omp::target::force_sync::replay

@@ -21,6 +21,10 @@ namespace llvm::omp::target::force_sync::replay {
 SpellingTy findSpelling(StringRef Source, unsigned Line, unsigned Column,
                         bool IsFortran);
 
+/// Returns whether the kernel whose directive is at \p Line asks which device
+/// it is on. A compiler folds that call, so only the source shows it.
+bool asksForDevice(StringRef Source, unsigned Line);
+
 } // namespace llvm::omp::target::force_sync::replay
 
 #endif // OMPSYNC_REPLAY_VERDICTS_SPELLING_H
