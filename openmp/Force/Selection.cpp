@@ -20,8 +20,9 @@ static bool listsSites(const OptionsTy &Options) {
 void SelectionTy::meet(SiteTy &Site, WaitKindTy Kind) {
   // Locating a call takes long enough to hide a race, so it is done only if it
   // must be.
-  const bool NeedsLocation =
-      listsSites(Options) || !Options.LogPattern.empty() || Census.wantsLines();
+  const bool NeedsLocation = listsSites(Options) ||
+                             !Options.LogPattern.empty() ||
+                             Census.wantsLines() || !Options.Check.empty();
   const bool MayPause = NeedsLocation && Site.IsCall && !Site.SeenKinds;
   NumPauses += MayPause;
   const LocationTy Location = NeedsLocation ? Sites.locate(Site) : LocationTy();

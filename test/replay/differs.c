@@ -7,7 +7,8 @@
 // RUN: %{python} -c 'import json; [F] = json.load(open("found.json"))["findings"]; \
 // RUN:   assert [F[K] for K in "element launch device_value cpu_value".split()] == [700, 2, "4097", "4096"], F'
 //
-// RUN: omp-sync check --strict ./app whereItRuns 2> where || grep '0 possible findings; 1 lead' where
+// RUN: exits 1 omp-sync check --strict ./app whereItRuns 2>&1 | grep '0 possible findings; 1 lead'
+// RUN: omp-sync check --strict ./app offloadFlag
 // RUN: exits 1 omp-sync check --strict ./app fused 2>&1 | FileCheck %s
 // CHECK: turns on rounding
 // CHECK: try -ffp-contract=off
@@ -49,7 +50,15 @@ CASE(lastBits) { // clean
 CASE(whereItRuns) { // correct
   int Place = -1;
 #pragma omp target map(Place)
-  Place = IsOnDevice;
+  Place = 2 * IsOnDevice;
+}
+
+CASE(offloadFlag) { // clean
+  int IsOnHost = -1, Sums[2] = {5, 7};
+#pragma omp target map(IsOnHost)
+  IsOnHost = !IsOnDevice;
+#pragma omp target map(Sums)
+  Sums[0] *= Sums[1] + omp_is_initial_device();
 }
 
 // A wider type stands for the device's fused multiply and add.

@@ -126,7 +126,9 @@ private:
     Findings.add(Key, [&] {
       return [Kind = Use.Kind, IsCopy = Buffer.LastCopy.Site != nullptr,
               Offset = Use.Offset, Size = Use.ElementSize, Callee = Use.Callee,
-              Whole = Buffer.Host.size()](FindingTy &Finding) {
+              Whole = Buffer.Host.size(),
+              IsReleased = Buffer.IsReleased.load()](FindingTy &Finding) {
+        Finding.Record.Details["released"] = IsReleased;
         Finding.Record.IsScalar = Size == Whole;
         describeRead(Finding, Kind, IsCopy, Offset, Size, Callee);
       };

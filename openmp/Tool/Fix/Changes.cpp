@@ -158,7 +158,7 @@ Error ChangesTy::add(const NodeTy &Beside, const NodeTy &Seen,
   return Error::success();
 }
 
-Error ChangesTy::makeAtomic(const NodeTy &Statement) {
+Error ChangesTy::makeAtomic(const NodeTy &Statement, StringRef Directive) {
   if (Statement.getFunction()->IsPure ||
       Statement.findAbove([](const NodeTy &Node) { return Node.has("loop"); }))
     return createStringError("no directive can stand at " +
@@ -167,7 +167,7 @@ Error ChangesTy::makeAtomic(const NodeTy &Statement) {
   if (!Offset)
     return Offset.takeError();
   Splices.insert({&Statement.Source, *Offset, RankTy::Atomic,
-                  formatDirective("atomic", Statement)});
+                  formatDirective(Directive, Statement)});
   return Error::success();
 }
 

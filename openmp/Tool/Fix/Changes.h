@@ -39,7 +39,7 @@ public:
   Error add(const NodeTy &Node, const NodeTy &Seen, StringRef Directive,
             RankTy Rank);
 
-  Error makeAtomic(const NodeTy &Statement);
+  Error makeAtomic(const NodeTy &Statement, StringRef Directive = "atomic");
 
   void addClause(const NodeTy &Directive, StringRef Clause);
   /// Puts \p Item in a clause that starts with \p Opening, as "map(to: " does.

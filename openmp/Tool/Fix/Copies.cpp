@@ -88,6 +88,12 @@ std::string CopyPlannerTy::adviseInGeneral() const {
 CopyPlannerTy::StackTy
 CopyPlannerTy::findSites(function_ref<bool(const NodeTy &)> Fits) const {
   StackTy Sites = Program.getSites();
+  // An exit that copies nothing is on no list of what has run.
+  if (Copy.IsReleased)
+    append_range(Sites, Program.collect([&](const NodeTy &Node) {
+      return Node.has("exit") && !is_contained(Sites, &Node) &&
+             !Node.Source.findConditional(Node.Begin);
+    }));
   erase_if(Sites, [&](const NodeTy *Site) { return !Fits(*Site); });
   return Sites;
 }
@@ -347,6 +353,9 @@ Error CopyPlannerTy::uploadMembers() {
 }
 
 Error CopyPlannerTy::updateBesideHost() {
+  if (Copy.IsReleased)
+    return createStringError("it is not clear where the mapping ends before " +
+                             Host.front()->describe());
   // The outermost call that has no use of the device is tried first.
   size_t Frame = 0;
   while (Frame + 1 < Host.size() &&

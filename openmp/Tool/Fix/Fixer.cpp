@@ -79,10 +79,12 @@ static Error planFinding(fix::ProgramTy &Program,
     return planWait(Program, Finding.First, {}, Plan);
   if (Finding.Kind == "kernel-race")
     return planKernelRace(Program, Finding, Plan);
-  Error Err = planCopy(Program,
-                       {Finding.Cause != "download", Finding.Variable,
-                        Finding.First, Finding.Second, Finding.Host},
-                       Plan);
+  Error Err =
+      planCopy(Program,
+               {Finding.Cause != "download", Finding.Variable, Finding.First,
+                Finding.Second, Finding.Host, /*IsProved=*/false,
+                Finding.Details.getBoolean("released") == true},
+               Plan);
   // What nothing has written may not be the host's to give.
   if (Err && Finding.Kind == "uninitialized")
     Plan.Advice = Finding.Advice;

@@ -235,16 +235,43 @@ static bool planReduction(const NodeTy &Statement, StringRef Name,
   return !Places.empty();
 }
 
+/// Returns the counter of a statement such as `Slot = Next++`, if it is one.
+static TokensTy parseCapture(const NodeTy &Node) {
+  TokensTy Tokens = Node.Tokens;
+  const size_t Sign = findOutside(Tokens, "=");
+  if (Node.Kind != NodeTy::Simple || Sign != 1 || Tokens.size() < 4 ||
+      !isName(Tokens[0]))
+    return {};
+  Tokens = Tokens.drop_front(Sign + 1);
+  const TokensTy Counter =
+      isOneOf(Tokens.front(), "++ --")  ? Tokens.drop_front()
+      : isOneOf(Tokens.back(), "++ --") ? Tokens.drop_back()
+                                        : TokensTy();
+  return Counter.empty() || !isName(Counter[0]) ||
+                 findLoosest(Counter, /*IsFortran=*/false) != UINT_MAX
+             ? TokensTy()
+             : Counter;
+}
+
 static Error planUpdate(const NodeTy &Statement, bool IsScalar, PlanTy &Plan) {
+  const NodeTy *Scope = Statement.findAbove([](const NodeTy &Node) {
+    return Node.isKernel() || Node.Kind == NodeTy::Function;
+  });
+  if (const TokensTy Counter = parseCapture(Statement);
+      !Counter.empty() &&
+      findUsers(*Scope, getLastName(getKey(Counter))).size() == 1) {
+    if (Error Err = Plan.Changes.makeAtomic(Statement, "atomic capture"))
+      return Err;
+    Plan.Advice =
+        "add an atomic capture directive before " + Statement.describe();
+    return Error::success();
+  }
   const std::optional<UpdateTy> Seen = parseUpdate(Statement);
   const TokensTy Target =
       Seen ? Seen->Target : getAction(Statement).take_front();
   if (Target.size() == 1 && (IsScalar || !Statement.Source.IsFortran) &&
       planReduction(Statement, Target.front(), Plan))
     return Error::success();
-  const NodeTy *Scope = Statement.findAbove([](const NodeTy &Node) {
-    return Node.isKernel() || Node.Kind == NodeTy::Function;
-  });
   const std::string Key = getKey(Target);
   const std::string Name = getLastName(Key);
   const NodeTy *Declaration = findDeclaration(Statement, Name);
@@ -320,7 +347,8 @@ static Error planPrivate(const NodeTy &Write, PlanTy &Plan) {
 
 Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
                      PlanTy &Plan) {
-  if (Race.Statements.empty() || !isOneOf(Race.Cause, "update scratch teams"))
+  if (Race.Statements.empty() ||
+      !isOneOf(Race.Cause, "update locks scratch teams"))
     return createStringError("no one clause or directive ends this race");
   if (Error Err = Program.findSite(Race.First).takeError())
     return Err;
@@ -330,7 +358,7 @@ Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
     return Err;
   if (Race.Cause == "scratch")
     return planPrivate(*Statement, Plan);
-  if (Race.Cause == "update")
+  if (Race.Cause != "teams")
     return planUpdate(*Statement, Race.IsScalar, Plan);
   // The statement is the directive that reduces within one team.
   const std::string Name = Statement->Source.fold(Race.Variable);

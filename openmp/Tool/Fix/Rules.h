@@ -40,6 +40,8 @@ struct MissingCopyTy {
   std::optional<rt::SideTy> Host;
   /// Whether a search has shown that a copy beside the kernel ends the failure.
   bool IsProved = false;
+  /// The mapping is known to have ended before the host's statement.
+  bool IsReleased = false;
 };
 Error planCopy(ProgramTy &Program, const MissingCopyTy &Copy, PlanTy &Plan);
 
