@@ -93,11 +93,21 @@ void HostBytesTy::noteWrite(RangeTy Range, CallStackTy *Writer, bool IsExact) {
 }
 
 CallStackTy *HostBytesTy::findWriter(uintptr_t Address) const {
-  const auto Next = Pieces.upper_bound(Address);
+  auto Next = Pieces.upper_bound(Address);
   if (Next == Pieces.begin())
     return nullptr;
   const auto &[Begin, Piece] = *std::prev(Next);
-  return Address - Begin < Piece.Saved.size() ? Piece.Writer : nullptr;
+  if (Address - Begin >= Piece.Saved.size() || Piece.Writer)
+    return Address - Begin < Piece.Saved.size() ? Piece.Writer : nullptr;
+  // A sweep is first seen at the start of a whole page, and goes on from there.
+  constexpr size_t NumAlike = 4, Near = 8 << 10;
+  SmallVector<CallStackTy *, NumAlike> Later;
+  for (; Next != Pieces.end() && Next->first - Address < Near &&
+         Later.size() < NumAlike;
+       ++Next)
+    if (Next->second.Writer)
+      Later.push_back(Next->second.Writer);
+  return Later.size() == NumAlike && all_equal(Later) ? Later.front() : nullptr;
 }
 
 template <typename SelfTy, typename VisitorTy>

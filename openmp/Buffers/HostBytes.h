@@ -81,6 +81,14 @@ private:
   SnapshotBudgetTy *Budget = nullptr;
 };
 
+/// A kernel's results were released, and a later mapping has got the host's
+/// older bytes. It has this state until its first kernel. SystemLock guards it.
+struct LostResultsTy {
+  RangeTy Host;
+  std::vector<char> Bytes;
+  PlaceTy Kernel, Mapped;
+};
+
 } // namespace llvm::omp::target::force_sync
 
 #endif // OMPSYNC_BUFFERS_HOSTBYTES_H

@@ -70,7 +70,8 @@ json::Object SideTy::toJSON() const {
 }
 
 static constexpr StringLiteral DetailKeys[] = {
-    "offset", "element", "device_value", "cpu_value", "used", "mapped"};
+    "released",  "offset", "element", "device_value",
+    "cpu_value", "used",   "mapped"};
 
 static void readReplayFields(const json::Object &Object,
                              FindingRecordTy &Record) {

@@ -70,8 +70,8 @@ RangeTy roundIn(RangeTy Range) {
          Range;
 }
 
-void choose(WatchTy &Watch, std::optional<GapTy> WhyNot) {
-  const RangeTy Range = Watch.Range, Whole = roundIn(Range);
+void choose(WatchTy &Watch, RangeTy Whole, std::optional<GapTy> WhyNot) {
+  const RangeTy Range = Watch.Range;
   if (!Whole)
     return;
   const std::optional<int> Protection =
@@ -83,8 +83,8 @@ void choose(WatchTy &Watch, std::optional<GapTy> WhyNot) {
   }
   Watch.Pages = Whole;
   Watch.OwnProtection = *Protection;
-  Watch.Edges[0] = {Range.Begin, Whole.Begin};
-  Watch.Edges[1] = {Whole.End, Range.End};
+  Watch.Edges[0] = {Range.Begin, std::max(Range.Begin, Whole.Begin)};
+  Watch.Edges[1] = {std::min(Range.End, Whole.End), Range.End};
   // Nobody can write a constant table.
   if (!(*Protection & PROT_WRITE)) {
     Watch.Catches = CatchesTy::Nothing;
@@ -102,7 +102,8 @@ bool isDeniedBy(const WatchTy &Watch, RangeTy Page, bool IsWrite) {
     return false;
   if (Watch.Gate && Watch.Gate->isOpen(Page & Watch.Pages))
     return false;
-  if (Watch.Lasting && Watch.Lasting->Open.isOpen(Page & Watch.Pages))
+  if (Watch.Lasting &&
+      Watch.Lasting->Open.isOpen(Page & Watch.Pages & Watch.Range))
     return false;
   return IsWrite ? Watch.Catches != CatchesTy::Nothing
                  : Watch.Catches == CatchesTy::ReadsAndWrites &&
@@ -127,7 +128,10 @@ static RangeTy findUniformStart(RangeTy Rest) {
       return;
     Watch.Lasting->Stale.forEachHole(
         [&](RangeTy Part) { Cut(roundOut(Part)); });
-    Watch.Lasting->Open.forEachHole([&](RangeTy Part) { Cut(roundIn(Part)); });
+    Watch.Lasting->Open.forEachHole([&](RangeTy Part) {
+      Cut(roundIn(Part));
+      Cut(roundOut(Part));
+    });
   });
   open_ranges::forEachOverlap(
       Rest, [&](const OpenRangeTy &Open) { Cut(roundOut(Open.Range)); });
@@ -203,7 +207,8 @@ void updateAllIn(RangeTy Range) {
     const RangeTy Own = Watch.Pages & Pages;
     if (!Watch.Lasting)
       return update(Watch, Pages);
-    if (Watch.ArePagesGivenBack || Watch.Lasting->Open.isOpen(Own))
+    if (Watch.ArePagesGivenBack ||
+        Watch.Lasting->Open.isOpen(Own & Watch.Range))
       return;
     // Calls must not go on opening and closing a large array for a whole run.
     constexpr size_t BytesOfASignal = 1 << 20;

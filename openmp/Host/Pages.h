@@ -27,10 +27,10 @@ RangeTy roundOut(RangeTy Range);
 /// Returns the pages that \p Range covers.
 RangeTy roundIn(RangeTy Range);
 
-/// Sets the pages and the edges of a new watch, which gets no pages if there is
-/// a reason \p WhyNot. Only one thread at a time may
-/// call this. All the other functions here are async-signal-safe.
-void choose(WatchTy &Watch, std::optional<GapTy> WhyNot);
+/// Gives a new watch the pages \p Whole and the edges that they leave, unless
+/// there is a reason \p WhyNot. Only one thread at a time may call this. All
+/// the other functions here are async-signal-safe.
+void choose(WatchTy &Watch, RangeTy Whole, std::optional<GapTy> WhyNot);
 
 /// Brings the pages of \p Watch, or those \p Within, up to date. It returns
 /// only when no other thread can undo that with an older plan.

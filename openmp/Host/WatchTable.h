@@ -32,7 +32,7 @@ public:
 
   void add(WatchTy &Watch) {
     HostStarts.add(Watch.Range.Begin);
-    Watch.IndexInTable = Ranges.add(Watch.Range);
+    Watch.IndexInTable = Ranges.add(Watch.Range | Watch.Pages);
     Slots[Watch.IndexInTable] = &Watch;
   }
 
@@ -51,7 +51,8 @@ public:
   void forEachOverlap(RangeTy Range, VisitorTy Visit) {
     Ranges.anyOverlap(Range, [&](size_t Index) {
       ++NumSearching;
-      if (WatchTy *Watch = Slots[Index]; Watch && Watch->Range & Range)
+      if (WatchTy *Watch = Slots[Index];
+          Watch && (Watch->Range & Range || Watch->Pages & Range))
         Visit(*Watch);
       --NumSearching;
       return false;

@@ -2,9 +2,11 @@
 // writes what is never uploaded.
 // RUN: %cc -I%{inputs} %s -o app
 // RUN: check-cases %s ./app
+// RUN: omp-sync check --fail-on possible ./app scratchOfTwoKernels
 #include "cases.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 enum { Small = 24, Large = 40000 };
@@ -78,6 +80,21 @@ CASE(lateWrite) { // possible stale element 20000 of X
   }
 }
 
+CASE(firstElementOfALargeBlock) { // possible stale element 3 of X
+  // The C library gives so large a block pages of its own.
+  mallopt(M_MMAP_THRESHOLD, 1 << 17);
+  enum { Large = 1 << 19 };
+  double *X = make(Large), Sum = 0;
+#pragma omp target data map(to : X[0 : Large]) map(Sum)
+  for (int Step = 0; Step < 5000; ++Step) {
+    if (Step == 4998 && !Fixed)
+      X[3] = 1;             // HOST
+#pragma omp target map(Sum) // FIRST
+    Sum += X[3];            // STATEMENT
+  }
+  free(X);
+}
+
 CASE(lateWriteToASmallArray) { // possible stale element 9 of X
   double *X = make(4 * Small), Sum = 0;
 #pragma omp target data map(to : X[0 : 4 * Small]) map(Sum) // SECOND
@@ -117,6 +134,23 @@ CASE(leftOver) { // possible stale which the host has changed
     New[I] = 1;
 #pragma omp target map(to : New[0 : Small]) map(Sum) // FIRST
   Sum = New[7];                                      // STATEMENT
+}
+
+CASE(uploadedAgain) { // possible stale a later kernel reads
+  double *U = make(Large), Sum = 0;
+#pragma omp target enter data map(to : U[0 : Large]) if (Fixed)
+#pragma omp target map(to : U[0 : Large]) // FIRST
+  U[9] = 1;
+#pragma omp target map(to : U[0 : Large]) map(Sum)
+  Sum = U[9]; // STATEMENT
+}
+
+CASE(scratchOfTwoKernels) { // correct
+  double *U = make(Small), Sum = 0;
+  for (int Round = 1; Round < 4; ++Round) {
+#pragma omp target map(to : U[0 : Small]) map(Sum)
+    U[9] = Round, Sum += ((volatile double *)U)[9];
+  }
 }
 
 CASE(eachSideHasItsPart) { // clean

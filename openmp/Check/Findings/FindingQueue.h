@@ -61,6 +61,10 @@ public:
   /// A doubt is a lead about a kernel's input, which a replay can answer. This
   /// notes one, and returns whether it is to be reported for want of an answer.
   bool addDoubt(const FindingKeyTy &Key);
+  void askForReplay(const SiteTy *Site) {
+    SitesInDoubt.insert(Site);
+    HasDoubts = true;
+  }
   /// This takes no lock.
   bool hasDoubts() const { return HasDoubts.load(std::memory_order_relaxed); }
   /// Returns whether a doubt calls for a replay of the kernel at \p Site.

@@ -142,14 +142,30 @@ void HostEndTy::open(RangeTy Part) {
   Part = Part & Host;
   // A page opens only as a whole.
   if (Watch)
-    Part = Part | (pages::roundOut(Part) & Watch->Pages);
+    Part = Part | (pages::roundOut(Part) & Watch->Pages & Host);
   if (Open.find(Part, false).empty())
     return;
   Open.set(Part, true);
   updateWatch(Part);
 }
 
+void HostEndTy::lookLast() {
+  if (IsGone || Changes.First || !LaunchesUntilLook ||
+      LaunchesUntilLook >= Period)
+    return;
+  look();
+  LaunchesUntilLook = Changes.First ? 0 : Period;
+  // It is too late for a replay, so this stays a lead.
+  if (const GuardTy Guard(ModelLock); Changes.First &&
+                                      Buffer->LastKernel.Site &&
+                                      !Bytes.findWriter(Changes.First))
+    Shared.Model.tell(
+        &DetectorTy::usedStale,
+        StaleUseTy{StaleUseTy::Reached, *Buffer, Buffer->LastKernel});
+}
+
 void HostEndTy::beginDownload(RangeTy Part, const PlaceTy &Place) {
+  lookLast();
   const uintptr_t First = Bytes.findChanges(Part).First;
   if (!First || any_of(Kernels, [&](const KernelTy &Kernel) {
         return Kernel.Written & RangeTy::at(First, sizeof(double));
@@ -205,7 +221,7 @@ RangeTy HostEndTy::widenWrite(RangeTy Written) {
   RangeTy Window =
       (Written | RangeTy::at(Written.Begin - (IsBackward ? Size : 0), Size)) &
       Host;
-  Window = Window | (pages::roundOut(Window) & Watch->Pages);
+  Window = Window | (pages::roundOut(Window) & Watch->Pages & Host);
   NumSwept += Window.size();
   if (NumScattered == NumExact && !Stale.find(Window, true).empty())
     Watch->lose(GapTy::TooManyScatteredWrites);
@@ -243,7 +259,9 @@ void HostEndTy::takeHit(const HitTy &Hit, const StackTy &Stack) {
 /// between two grow in number, until all looks take a small share of the time.
 void HostEndTy::look() {
   constexpr double FreeSeconds = 0.01, Share = 0.01;
-  constexpr int Longest = 1 << 12;
+  constexpr uint64_t Fewest = 32, BytesOfALaunch = 256;
+  const auto Longest =
+      static_cast<int>(Fewest + Bytes.getNumSaved() / BytesOfALaunch);
   const double Start = Shared.getElapsed();
   const uint64_t Hash = std::exchange(Changes, Bytes.findChanges()).Hash;
   if (Changes.Hash != Hash)

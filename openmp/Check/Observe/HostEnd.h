@@ -82,6 +82,8 @@ public:
   /// Takes \p Given for the bytes that the device has got.
   void compareWith(const char *Given) WITH_LOCK;
 
+  /// Looks for a change of the host that the last launches may have missed.
+  void lookLast() WITH_LOCK;
   void beginKernel(const PlaceTy &Kernel) WITH_LOCK;
   /// The kernel was seen to change \p Written, or else as it has before.
   /// Returns
@@ -90,8 +92,12 @@ public:
                  ChangesTy Changed = nullptr) WITH_LOCK;
   bool hasStaleBytes() const { return !Stale.isEmpty(); }
 
-  /// Reports \p Kind if some byte of \p Part is stale.
-  void reportIfStale(StaleUseTy::KindTy Kind, RangeTy Part)
+  /// Returns what was released of \p Part, in place of which the host's bytes
+  /// go up.
+  LostResultsTy findLost(RangeTy Part, const PlaceTy &Kernel)
+      FORCE_SYNC_EXCLUDES(SystemLock);
+  /// Reports \p Kind if some byte of \p Part is stale, and returns its kernel.
+  PlaceTy reportIfStale(StaleUseTy::KindTy Kind, RangeTy Part)
       FORCE_SYNC_EXCLUDES(SystemLock);
   /// Keeps the device's bytes that the host lacks, before their release.
   void keepResults() FORCE_SYNC_EXCLUDES(SystemLock);
@@ -105,7 +111,7 @@ private:
   void noteGap(GapTy Gap) WITH_LOCK;
   void takeHit(const HitTy &Hit, const StackTy &Stack) WITH_LOCK;
   RangeTy widenWrite(RangeTy Written) WITH_LOCK;
-  void report(StaleUseTy Use, uintptr_t Address) WITH_LOCK;
+  PlaceTy report(StaleUseTy Use, uintptr_t Address) WITH_LOCK;
 #undef WITH_LOCK
   void takeRead(const HitTy &Hit, CallStackTy &Reader)
       FORCE_SYNC_EXCLUDES(SystemLock);

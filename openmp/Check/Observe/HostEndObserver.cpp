@@ -13,13 +13,16 @@
 
 namespace llvm::omp::target::force_sync {
 
+/// A place is looked at so often, whatever that costs.
+static constexpr uint64_t FirstTimes = 2;
+
 void HostEndObserverTy::touch(HostEndTy &End) {
   if (Touched.empty() || Touched.back().get() != &End)
     Touched.push_back(End.share());
 }
 
 bool HostEndObserverTy::isAffordable() {
-  constexpr uint64_t FirstTimes = 2;
+
   constexpr double FreeSeconds = 0.02, Share = 0.02;
   if (!Occurrence)
     Occurrence = ++Ends.Occurrences[Construct.Place.Stack];
@@ -54,10 +57,20 @@ void HostEndObserverTy::copyStarting(const CopyTy &Copy) {
   if (Suspects.empty())
     return;
   const double Start = Ends.Shared.getElapsed();
-  for (const HostEndRefTy &End : Suspects)
-    if (End->IsReleased || End->Buffer->IsOnHostDevice ||
-        Construct.Tracker.Devices.mayCopyWhileMapping())
-      End->reportIfStale(StaleUseTy::Uploaded, Copy.Host);
+  for (const HostEndRefTy &End : Suspects) {
+    if (!End->IsReleased && !End->Buffer->IsOnHostDevice &&
+        !Construct.Tracker.Devices.mayCopyWhileMapping())
+      continue;
+    const PlaceTy Kernel = End->reportIfStale(StaleUseTy::Uploaded, Copy.Host);
+    if (!Kernel.Site || !End->IsReleased || Occurrence > FirstTimes ||
+        !Copy.isWithinMapping())
+      continue;
+    LostResultsTy Lost = End->findLost(Copy.Host, Kernel);
+
+    const GuardTy Guard(SystemLock);
+    Copy.Target->get<LostResultsTy>() = std::move(Lost);
+    Ends.HasLostResults = true;
+  }
   const GuardTy Guard(SystemLock);
   Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
 }
@@ -135,6 +148,13 @@ HostEndObserverTy::prepareForKernel(KernelLaunchTy &Launch) {
     for (ReachTy &Reached : Launch.Reach)
       Reached.HostEnd = Reached.Buffer->get<CheckedBufferTy>().HostEnd;
   }
+  if (Ends.HasLostResults) {
+    const GuardTy Guard(SystemLock);
+    const GuardTy Inner(ModelLock);
+    for (const ReachTy &Reached : Launch.Reach)
+      if (Reached.Buffer->get<LostResultsTy>().Host)
+        Ends.Shared.Model.Findings.askForReplay(Launch.Place.Site);
+  }
   // Some GPUs can use the host's memory, but not if it is closed.
   const MapListTy &Maps = Construct.Event.Maps;
   for (size_t I = 0; I < Maps.Count && Construct.Launch.MayReachHost; ++I)
@@ -167,6 +187,10 @@ HostEndObserverTy::noteResults(const KernelLaunchTy &Launch,
                                 : Reached.Changes ? Reached.Changed
                                                   : Reached.Range;
   const RangeTy Written = Buffer.toHost(Changed) & Buffer.Host;
+  if (Ends.HasLostResults) {
+    const GuardTy Guard(SystemLock);
+    Buffer.get<LostResultsTy>() = {};
+  }
   if (!Reached.HostEnd) {
     if (Written && Reached.IsFresh)
       OwnResults.emplace_back(&Buffer, Written);
@@ -195,6 +219,8 @@ void HostEndObserverTy::releasing(BufferTy &Buffer) {
     return;
   {
     const GuardTy Guard(SystemLock);
+    if (End && IsWanted)
+      End->lookLast();
     IsWanted &= (!End || End->hasStaleBytes()) && isAffordable();
   }
   IsWanted &=

@@ -58,7 +58,7 @@ private:
       Occurrences FORCE_SYNC_GUARDED_BY(SystemLock);
   unsigned NumSteps FORCE_SYNC_GUARDED_BY(SystemLock) = 0;
   bool WasFirstTime FORCE_SYNC_GUARDED_BY(SystemLock) = false;
-  std::atomic<bool> IsFollowing{false};
+  std::atomic<bool> IsFollowing{false}, HasLostResults{false};
 };
 
 } // namespace llvm::omp::target::force_sync

@@ -81,7 +81,7 @@ uintptr_t HostEndTy::findStale(RangeTy Within) {
   return Within.End;
 }
 
-void HostEndTy::report(StaleUseTy Use, uintptr_t Address) {
+PlaceTy HostEndTy::report(StaleUseTy Use, uintptr_t Address) {
   const GuardTy Guard(ModelLock);
   // Best is the last kernel to run of those that were seen to change this word.
   const RangeTy Word =
@@ -97,13 +97,27 @@ void HostEndTy::report(StaleUseTy Use, uintptr_t Address) {
     }
   if (Use.Kernel.Site)
     Shared.Model.tell(&DetectorTy::usedStale, Use);
+  return Use.Kernel;
 }
 
-void HostEndTy::reportIfStale(StaleUseTy::KindTy Kind, RangeTy Part) {
+PlaceTy HostEndTy::reportIfStale(StaleUseTy::KindTy Kind, RangeTy Part) {
   const uintptr_t First = findStale(Part);
   const GuardTy Guard(SystemLock);
-  if (First != Part.End)
-    report({Kind, *Buffer, {}}, First);
+  return First == Part.End ? PlaceTy() : report({Kind, *Buffer, {}}, First);
+}
+
+LostResultsTy HostEndTy::findLost(RangeTy Part, const PlaceTy &Kernel) {
+  const GuardTy Guard(SystemLock);
+  Part = Part & RangeTy::at(DroppedAt, Dropped.size());
+  LostResultsTy Lost{Part, std::vector<char>(Part.size()), Kernel,
+                     Buffer->Made};
+  if (!Part || !readOpenOrClosed(Part, Lost.Bytes.data()))
+    return {};
+  for (const RangeTy Old : Stale.find(Part, true))
+    std::copy_n(&Dropped[Old.Begin - DroppedAt], Old.size(),
+                &Lost.Bytes[Old.Begin - Part.Begin]);
+  Bytes.putOwnWordsOver(Part, Lost.Bytes.data());
+  return Lost;
 }
 
 void HostEndTy::takeRead(const HitTy &Hit, CallStackTy &Reader) {

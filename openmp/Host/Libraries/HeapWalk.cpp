@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Host/Libraries/HeapWalk.h"
+#include "Host/Pages.h"
 #include "Support/Memory.h"
 #include "Support/Symbolizer.h"
 
@@ -91,6 +92,26 @@ RangeTy walkToBlock(uintptr_t Address) {
   // Another thread may change the headers under a walk, but not twice alike.
   const RangeTy Block = walk(Heap, Address);
   return Block && Block == walk(Heap, Address) ? Block : RangeTy();
+}
+
+RangeTy findOwnPages(RangeTy Range) {
+  constexpr uintptr_t Flags = 7, IsMapped = 2, Least = 128 << 10;
+  struct {
+    uintptr_t Lead, SizeAndFlags;
+  } Header;
+  if (Range.size() < Least / 2 ||
+      !readSafely(Range.Begin - sizeof(Header), Header) ||
+      (Header.SizeAndFlags & Flags) != IsMapped)
+    return {};
+  const uintptr_t Start = Range.Begin - sizeof(Header);
+  const RangeTy Pages{Start - Header.Lead,
+                      Start + (Header.SizeAndFlags & ~Flags)},
+      Wanted = pages::roundOut(Range);
+  // An aligned block has asked for more than it needs.
+  return pages::roundOut(Pages) == Pages && Pages.contains(Wanted) &&
+                 Pages.size() - Wanted.size() <= Header.Lead + pages::getSize()
+             ? Wanted
+             : RangeTy();
 }
 
 } // namespace llvm::omp::target::force_sync::heap

@@ -20,6 +20,10 @@ namespace llvm::omp::target::force_sync::heap {
 /// unless it is sure, as with another allocator or another thread's arena.
 RangeTy walkToBlock(uintptr_t Address);
 
+/// glibc gives a large block pages of its own. This returns them if \p Range is
+/// such a block, and else nothing.
+RangeTy findOwnPages(RangeTy Range);
+
 } // namespace llvm::omp::target::force_sync::heap
 
 #endif // OMPSYNC_LIBRARIES_HEAPWALK_H

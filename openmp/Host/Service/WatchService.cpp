@@ -11,6 +11,7 @@
 #include "Host/Service/WatchService.h"
 #include "Arch/Constants.h"
 #include "Host/BorrowedSignals.h"
+#include "Host/Libraries/HeapWalk.h"
 #include "Host/Libraries/PendingCalls.h"
 #include "Host/Pages.h"
 #include "Host/RawCalls.h"
@@ -30,7 +31,10 @@ WatchTy *WatchServiceTy::start(WatchRequestTy Request,
   if (Entries.size() == WatchTableTy::Capacity)
     return nullptr;
   EntryTy &Watch = Entries.emplace_back(std::move(Request));
-  const pending_calls::WatchStartTy Calls(Watch.Range);
+  const RangeTy Own =
+      Watch.Request.IsLasting ? heap::findOwnPages(Watch.Range) : RangeTy();
+  const RangeTy Whole = Own ? Own : pages::roundIn(Watch.Range);
+  const pending_calls::WatchStartTy Calls(Watch.Range | Whole);
   std::optional<GapTy> WhyNoPages;
   // A debugger would stop at each fault and each step.
   if (!MayProtectPages || isBeingDebugged())
@@ -39,11 +43,11 @@ WatchTy *WatchServiceTy::start(WatchRequestTy Request,
     WhyNoPages = GapTy::PagesPinned;
   else if (!Watch.Request.MayClosePages)
     WhyNoPages = GapTy::PartOfAPage;
-  else if (pages::roundIn(Watch.Range) && !raw_calls::prepareForPages())
+  else if (Whole && !raw_calls::prepareForPages())
     WhyNoPages = GapTy::RawCall;
   if (Watch.Request.IsLasting)
     Watch.Lasting = std::make_unique<LastingWatchTy>();
-  pages::choose(Watch, WhyNoPages);
+  pages::choose(Watch, Whole, WhyNoPages);
   if (Watch.Request.OnGate) {
     Watch.Gate = std::make_unique<GateTy>();
     Watch.Gate->open(Watch.Pages);

@@ -22,9 +22,12 @@ namespace llvm::omp::target::force_sync::replay {
 
 namespace {
 /// ModelLock guards this state of a buffer.
-struct KernelWritesTy {
-  /// A kernel has been named for that, and the device's copy is not to blame.
-  bool ToHostEnd = false;
+struct BlameTy {
+  /// A kernel has been named for writing it, and the device's copy is not to
+  /// blame.
+  bool IsHostEndWritten = false;
+  /// The host has written what is unwritten here, and a finding has said so.
+  std::atomic<bool> LacksUpload{false};
 };
 } // namespace
 
@@ -38,7 +41,7 @@ const NameTy *TrackedSubjectTy::getVariable(size_t Index) const {
 void TrackedSubjectTy::noteWriteToHost(uintptr_t Address) const {
   Construct.Tracker.Buffers.forEachMirrorOf(
       RangeTy::at(Address, 1),
-      [](BufferTy &Buffer) { Buffer.get<KernelWritesTy>().ToHostEnd = true; });
+      [](BufferTy &Buffer) { Buffer.get<BlameTy>().IsHostEndWritten = true; });
 }
 
 TrackedSubjectTy::TrackedSubjectTy(TrackedConstructTy &Construct)
@@ -57,6 +60,10 @@ TrackedSubjectTy::TrackedSubjectTy(TrackedConstructTy &Construct)
     addBuffers();
   }
   addArguments();
+  const GuardTy Guard(SystemLock);
+  for (auto [Data, Own] : zip(Buffers, Tracked))
+    if (Data.IsReached)
+      Own.Lost = std::exchange(Own.Buffer->get<LostResultsTy>(), {});
 }
 
 void TrackedSubjectTy::addBuffers() {
@@ -77,7 +84,8 @@ void TrackedSubjectTy::addBuffers() {
     Data.IsPrivate = Data.IsOwn && !Buffer->Host;
     Data.FrontGuard = Buffer->Padding.Front;
     Data.BackGuard = Buffer->Padding.Back;
-    if (Buffer->IsMarked && !Buffer->IsCarried)
+    if (Buffer->IsMarked && !Buffer->IsCarried &&
+        !Buffer->get<BlameTy>().LacksUpload)
       Data.UnwrittenWord = makePattern(MarkKindTy::Unwritten, Buffer->Mark);
     TrackedTy &Own = Tracked.emplace_back();
     Own.Buffer = Buffer;
@@ -87,7 +95,7 @@ void TrackedSubjectTy::addBuffers() {
     if (Reached ? Reached->WriteNumber != 0 : !Buffer->NumWriters)
       Own.NumWrites = Buffer->NumWrites;
     Own.MayBeStale =
-        Data.Host && !Data.IsOwn && !Buffer->get<KernelWritesTy>().ToHostEnd;
+        Data.Host && !Data.IsOwn && !Buffer->get<BlameTy>().IsHostEndWritten;
   });
 }
 
@@ -168,14 +176,15 @@ void TrackedSubjectTy::addNewerHostBytes(size_t Index, RangeTy Range,
                                          char *Bytes) {
   TrackedTy &Own = Tracked[Index];
   const BufferTy &Buffer = *Own.Buffer;
-  if (!Own.MayBeStale)
+  const RangeTy Host = Buffer.toHost(onDevice(Range));
+  if (!Own.MayBeStale && !Own.Lost.Host)
     return;
   const std::vector<char> OfDevice(Bytes, Bytes + Range.size());
-  {
-    const GuardTy Guard(SystemLock);
-    Buffer.get<HostBytesTy>().putChangesOver(Buffer.toHost(onDevice(Range)),
-                                             Bytes);
-  }
+  if (const RangeTy Part = Own.Lost.Host & Host)
+    std::copy_n(&Own.Lost.Bytes[Part.Begin - Own.Lost.Host.Begin], Part.size(),
+                Bytes + (Part.Begin - Host.Begin));
+  if (const GuardTy Guard(SystemLock); Own.MayBeStale)
+    Buffer.get<HostBytesTy>().putChangesOver(Host, Bytes);
   // An upload would leave the pointers that the runtime has attached.
   const RangeTy Offsets = Buffer.toOffsets(onDevice(Range));
   const GuardTy Guard(ModelLock);
@@ -212,6 +221,7 @@ CallStackTy *TrackedSubjectTy::takeWriter(size_t Index, int64_t Offset) {
   CallStackTy *Writer = Bytes.findWriter(
       Offset < 0 ? Bytes.findChanges().First : Buffer.Host.Begin + Offset);
   Bytes.doubtChanges();
+  Buffer.get<BlameTy>().LacksUpload = true;
   return Writer;
 }
 

@@ -50,6 +50,9 @@ public:
   const BufferTy &getBuffer(size_t Index) const {
     return *Tracked[Index].Buffer;
   }
+  const LostResultsTy &getLost(size_t Index) const {
+    return Tracked[Index].Lost;
+  }
   const NameTy *getVariable(size_t Index) const FORCE_SYNC_REQUIRES(ModelLock);
   /// Returns the name of the argument that has \p Address or points to it, if
   /// any.
@@ -65,6 +68,7 @@ private:
     /// way.
     std::optional<uint64_t> NumWrites;
     bool MayBeStale = false;
+    LostResultsTy Lost;
   };
 
   void addBuffers() FORCE_SYNC_REQUIRES(ModelLock);

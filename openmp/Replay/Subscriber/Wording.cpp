@@ -55,6 +55,10 @@ static constexpr WordsTy DiffersByRounding{"rounding",
 static constexpr WordsTy Stale{"upload",
     "a kernel reads {1}, which the host has changed since it was copied, and that changes its results",
     "upload {0} with target update after the host has written it, and download it before that if kernels write it too"};
+static constexpr WordsTy Lost{"download",
+    "a later kernel reads {1} as the host has it, since what this kernel wrote there was never downloaded",
+    "download {0} after {3}: map it with tofrom at {4}",
+    "this is right only if the later kernel is meant to start from the old values"};
 static constexpr WordsTy Uninitialized{"",
     "a kernel reads {1}, which nothing has written, and that changes its results",
     "set {0} on the device before {3}, or set it on the host and map it with to at {4}"};
@@ -97,10 +101,11 @@ namespace {
 struct DescriberOfResultTy {
   ResultTy Result;
   TrackerTy *Tracker;
+  PlaceTy Launch;
   uint64_t LaunchNumber;
   /// This is the size of the buffer, or zero if there is none.
   uint64_t Size = 0;
-  bool IsMapping = false, IsCopy = false;
+  bool IsMapping = false, IsCopy = false, IsLost = false;
 
   void operator()(FindingTy &Finding) const {
     FindingRecordTy &Record = Finding.Record;
@@ -109,10 +114,11 @@ struct DescriberOfResultTy {
           {Finding.Describe({nullptr, &getStack(*Tracker, Access)}),
            Access.IsWrite,
            Result.Kind == ResultTy::Race ? describe(Access.By) : ""});
+    const SideTy Kernel = Finding.Describe(Launch);
     for (StatementTy &Statement : Record.Statements) {
-      nameAsInSource(Statement, Record.First);
+      nameAsInSource(Statement, Kernel);
       for (FrameTy &Caller : Statement.Stack)
-        nameAsInSource(Caller, Record.First);
+        nameAsInSource(Caller, Kernel);
     }
     Record.unifySpellings();
     Record.LaunchNumber = LaunchNumber;
@@ -122,7 +128,10 @@ struct DescriberOfResultTy {
                          ? "a variable that they share"
                          : "an argument";
     Finding.Words.FirstLabel = "kernel";
-    Finding.Words.First = "launch " + std::to_string(LaunchNumber);
+    if (IsLost)
+      Record.Details["released"] = true;
+    else
+      Finding.Words.First = "launch " + std::to_string(LaunchNumber);
     if (Record.Second.Line && Result.Kind != ResultTy::Differs && Size)
       Finding.Words.SecondLabel = IsCopy      ? "copied at"
                                   : IsMapping ? "mapped at"
@@ -141,7 +150,7 @@ private:
     case ResultTy::Differs:
       return Result.TurnsOnRounding ? DiffersByRounding : Differs;
     case ResultTy::Stale:
-      return Stale;
+      return IsLost ? Lost : Stale;
     case ResultTy::Uninitialized:
       return Uninitialized;
     case ResultTy::UninitializedPrivate:
@@ -260,7 +269,7 @@ void report(FindingQueueTy &Findings, const ResultTy &Result,
                    Result.Level == ResultTy::Certain};
   Key.Host = Result.HostStatement;
   Key.IsLead = Result.Level == ResultTy::Lead;
-  DescriberOfResultTy Describer{Result, &Subject.Construct.Tracker,
+  DescriberOfResultTy Describer{Result, &Subject.Construct.Tracker, Kernel,
                                 Subject.Number};
   if (Result.Buffer) {
     const BufferTy &Buffer = Subject.getBuffer(*Result.Buffer);
@@ -270,6 +279,13 @@ void report(FindingQueueTy &Findings, const ResultTy &Result,
     Key.Variable = Subject.getVariable(*Result.Buffer);
     if (Result.Kind != ResultTy::Differs)
       Key.Second = Describer.IsCopy ? Buffer.LastCopy : Buffer.Made;
+    if (const LostResultsTy &Results = Subject.getLost(*Result.Buffer);
+        Result.Kind == ResultTy::Stale && Results.Host && !Key.Host) {
+      Describer.IsLost = true;
+      Describer.IsCopy = false;
+      Key.First = Results.Kernel;
+      Key.Second = Results.Mapped;
+    }
   } else if (Result.Kind == ResultTy::HostArgument) {
     Key.Second = {};
   }

@@ -487,15 +487,17 @@ Error CopyPlannerTy::planDownload() {
   if (!Mapper.has("enter")) {
     if (any_of(Host, [&](auto *Node) { return Mapper.contains(*Node); }))
       return updateBesideHost();
-    if (!Mapping->Clause.downloads() && (Mapper.isKernel() || !Host.empty()))
+    if (!Mapping->Clause.downloads() &&
+        (Mapper.isKernel() || !Host.empty() || Copy.IsReleased))
       return setType(*Mapping, "tofrom");
     return updateBesideKernel();
   }
-  if (Host.empty())
-    return updateBesideKernel();
-  // Which came last before the host's read: an exit, or a kernel?
   auto IsExit = [](const NodeTy &Site) { return Site.has("exit"); };
   const std::vector<ItemTy> Exits = findRunItems(IsExit, "map");
+  if (Host.empty())
+    return Copy.IsReleased && Exits.size() == 1 ? mendExit(Exits.front())
+                                                : updateBesideKernel();
+  // Which came last before the host's read: an exit, or a kernel?
   const StackTy AllExits = findSites(IsExit);
   const ReachTy AnyExit = Program.findReach(AllExits);
   const ItemTy *Exit = nullptr;

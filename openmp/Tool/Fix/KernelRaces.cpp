@@ -184,6 +184,13 @@ static bool isReducedWithin(const NodeTy &Construct, StringRef Name,
   });
 }
 
+static bool isAlternative(const NodeTy &Directive, const NodeTy &Kernel) {
+  return Directive.Parent == &Kernel &&
+         StringRef(Kernel.Source.Text)
+             .slice(Kernel.Begin, Directive.Begin)
+             .contains("#else");
+}
+
 static bool planReduction(const NodeTy &Statement, StringRef Name,
                           PlanTy &Plan) {
   const NodeTy *Kernel = Statement.findAbove(std::mem_fn(&NodeTy::isKernel));
@@ -199,7 +206,9 @@ static bool planReduction(const NodeTy &Statement, StringRef Name,
   std::vector<const NodeTy *> Constructs;
   for (const NodeTy *Node = &Statement; Node != Kernel->Parent;
        Node = Node->Parent)
-    if (isParallel(*Node) && !(Declaration && Node->contains(*Declaration)))
+    // A directive under another #if than the kernel's is the CPU build's.
+    if (isParallel(*Node) && !(Declaration && Node->contains(*Declaration)) &&
+        !isAlternative(*Node, *Kernel))
       Constructs.push_back(Node);
   if (Constructs.empty())
     return false;
@@ -216,7 +225,8 @@ static bool planReduction(const NodeTy &Statement, StringRef Name,
     Operator = Its;
     for (const NodeTy *Node = User; Node != Constructs.back();
          Node = Node->Parent)
-      if (isParallel(*Node) && !is_contained(Constructs, Node))
+      if (isParallel(*Node) && !is_contained(Constructs, Node) &&
+          !isAlternative(*Node, *Kernel))
         Constructs.insert(Constructs.begin(), Node);
   }
   WordsTy Places;
@@ -345,10 +355,22 @@ static Error planPrivate(const NodeTy &Write, PlanTy &Plan) {
   return Error::success();
 }
 
+/// An optimizer may keep scratch in registers, and still store it. Such a local
+/// is no result, since the host never uses it.
+static bool isOnlyInKernels(const NodeTy &Write) {
+  const StringRef Name = getToken(getAction(Write), 0);
+  const NodeTy *Declaration = findDeclaration(Write, Name);
+  const NodeTy *Kernel = Write.findAbove(std::mem_fn(&NodeTy::isKernel));
+  return Kernel && Declaration && !Write.Source.IsFortran &&
+         Declaration->getFunction() && Declaration->Kind != NodeTy::Function &&
+         all_of(findUsers(*Declaration->getFunction(), Name),
+                [&](const NodeTy *User) { return Kernel->contains(*User); });
+}
+
 Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
                      PlanTy &Plan) {
   if (Race.Statements.empty() ||
-      !isOneOf(Race.Cause, "update locks scratch teams"))
+      !isOneOf(Race.Cause, "update locks scratch overwrite teams"))
     return createStringError("no one clause or directive ends this race");
   if (Error Err = Program.findSite(Race.First).takeError())
     return Err;
@@ -356,7 +378,9 @@ Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
   if (Error Err =
           Program.findStatement(Race.Statements.front()).moveInto(Statement))
     return Err;
-  if (Race.Cause == "scratch")
+  if (Race.Cause == "overwrite" && !isOnlyInKernels(*Statement))
+    return createStringError("no one clause or directive ends this race");
+  if (isOneOf(Race.Cause, "scratch overwrite"))
     return planPrivate(*Statement, Plan);
   if (Race.Cause != "teams")
     return planUpdate(*Statement, Race.IsScalar, Plan);
