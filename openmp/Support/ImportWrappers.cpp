@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/ImportWrappers.h"
-#include "Core/CompilerNames.h"
+
 #include "Support/LoadedObject.h"
 
 #include <dlfcn.h>
@@ -78,11 +78,10 @@ void ImportWrapperTy::wrap(
   dlerror();
 }
 
-void bindImportsEarly() {
+void bindImportsEarly(function_ref<bool(StringRef Path)> IsWanted) {
   std::vector<dl_phdr_info> Objects;
   forEachLoadedObject([&](const dl_phdr_info &Info) {
-    if (const StringRef Path = Info.dlpi_name;
-        Path.empty() || isRuntimeModule(Path))
+    if (IsWanted(Info.dlpi_name))
       Objects.push_back(Info);
   });
   for (const dl_phdr_info &Info : Objects) {

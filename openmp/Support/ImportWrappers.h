@@ -53,9 +53,9 @@ private:
   std::atomic<uint64_t> NumSeen{0};
 };
 
-/// Looks up now what the program and the runtimes would at its first call,
+/// Looks up now what the wanted objects would at its first call,
 /// which takes the dynamic linker thousands of instructions.
-void bindImportsEarly();
+void bindImportsEarly(function_ref<bool(StringRef Path)> IsWanted);
 
 } // namespace llvm::omp::target::force_sync
 

@@ -51,7 +51,7 @@ bool readSafely(RangeTy Range, void *To) {
   const iovec Local{To, Range.size()}, Remote{Range.getPointer(), Range.size()};
   // The id of the process would not do once its first thread has ended.
   const long Size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &Local,
-                            1, &Remote, 1, 0);
+                            1UL, &Remote, 1UL, 0UL);
   if (Size >= 0 || errno == EFAULT)
     return static_cast<size_t>(Size) == Range.size();
   // A container may forbid that call.

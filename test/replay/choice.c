@@ -37,7 +37,7 @@ int main(void) {
 // RUN: test ! -e ran
 //
 // RUN: %cc -fopenmp-offload-mandatory %s -o bare
-// RUN: omp-sync check ./bare 2>&1 | grep 'choice.c:7, the kernel was not replayed, as it was compiled with no CPU version'
+// RUN: omp-sync check ./bare 2>&1 | grep 'choice.c:7, the kernel was not replayed, as its CPU version is empty or was left out'
 //
 // In unified memory the kernel works on the host's own bytes.
 // RUN: %if !double %{ %cc -fopenmp-force-usm %s -o unified %}

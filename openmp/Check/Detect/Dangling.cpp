@@ -28,10 +28,23 @@ class DanglingDetectorTy final : public DetectorTy {
 public:
   using DetectorTy::DetectorTy;
 
+  void allocated(AllocationTy &Allocation) override {
+    if (Allocation.IsByDataConstruct)
+      LastMaker = Allocation.Buffer.Maker;
+  }
+
   void copied(const CopyTy &Copy, const ArrivalTy &) override {
     if (const BufferTy *Buffer = Copy.getBuffer();
         Buffer && Buffer->Host & Copy.Host)
       reportIfGone(*Buffer, Copy.Place);
+  }
+
+  /// Whether malloc hands the address out again can turn on our own blocks.
+  void beforeLastLook(ReleaseTy &Look) override {
+    if (const BufferTy &Buffer = Look.Buffer; Buffer.NumHostFrees &&
+                                              Buffer.LastKernel.Site &&
+                                              Buffer.Maker < LastMaker)
+      reportIfGone(Buffer, Buffer.LastKernel);
   }
 
   void beforeKernel(KernelLaunchTy &Launch) override {
@@ -54,6 +67,9 @@ private:
     if (Buffer.IsHostGone)
       reportLead(Findings, DanglingLead, Buffer.Variable, User, Buffer.Made);
   }
+
+  /// This is the number of the last data construct to make a mapping.
+  uint64_t LastMaker = 0;
 };
 } // namespace
 

@@ -59,6 +59,7 @@ struct AllocationTy {
   BufferTy &Buffer;
   /// The construct that made the buffer is going to upload into it.
   bool IsAboutToBeFilled;
+  bool IsByDataConstruct = false;
   /// A clause has asked for this section, which starts in this block of the
   /// heap.
   RangeTy Section = {}, HostBlock = {};

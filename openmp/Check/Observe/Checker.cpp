@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Check/Observe/Checker.h"
+#include "Core/CompilerNames.h"
 #include "Support/ImportWrappers.h"
 
 #include "Check/Findings/FaultHistory.h"
@@ -72,7 +73,8 @@ void CheckerTy::libraryLoaded(const void *) {
   const EventScopeTy Scope(Threads);
   // The host is followed for only so many instructions.
   if (static std::atomic<bool> IsBound{false}; !IsBound.exchange(true))
-    bindImportsEarly();
+    bindImportsEarly(
+        [](StringRef Path) { return Path.empty() || isRuntimeModule(Path); });
   if (Tracker.IsUnified)
     heap::startTracking();
   if (!isTool())

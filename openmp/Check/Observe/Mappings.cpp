@@ -51,7 +51,8 @@ void allocated(ConstructTy &Construct, BufferTy &Buffer,
   const DeviceMemoryTy &Devices = Construct.Tracker.Devices;
 
   AllocationTy Allocation{Buffer,
-                          Step.From && (Item < 0 || (Type & MapListTy::To))};
+                          Step.From && (Item < 0 || (Type & MapListTy::To)),
+                          Construct.Event.Kind == ConstructKindTy::EnterData};
 
   if (Buffer.Host && Type & (MapListTy::To | MapListTy::From) &&
       mayWalkHeap(Construct, Buffer.Variable)) {
