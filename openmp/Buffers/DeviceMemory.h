@@ -49,6 +49,11 @@ public:
     return !Devices.AreCopiesDescribed || !Devices.AreCopiesDescribed();
   }
 
+  /// LLVM 19 gives a device its copies of the globals at the first construct.
+  void loadGlobals(int Device) const {
+    Devices.Update(nullptr, Device, 0, nullptr, nullptr, nullptr, nullptr,
+                   nullptr, nullptr);
+  }
   /// Returns the address that \p Host is mapped to, or zero.
   DeviceAddressTy findMapped(uintptr_t Host, int Device) const;
   /// Gives the draft of a global's copy its range, if the device has a copy.

@@ -79,6 +79,8 @@ public:
   void endStep(const OperationEventTy &Step, bool IsQueued);
   void end();
 
+  void findGlobalCopies(int Device) FORCE_SYNC_EXCLUDES(ModelLock);
+
 private:
   friend class ReachFinderTy;
 
@@ -93,7 +95,6 @@ private:
   void addBuffer(const OperationEventTy &Step);
   void makeBuffersReady();
   void release(const OperationEventTy &Step);
-  void findGlobalCopies(int Device) FORCE_SYNC_EXCLUDES(ModelLock);
   void beginCopy(const OperationEventTy &Step);
   void joinHalvesOfPeerCopy(CopyTy &Copy);
   /// \p HostPointer is the first word of the host's end of the copy's target.

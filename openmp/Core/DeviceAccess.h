@@ -22,6 +22,9 @@ struct DeviceAccessTy {
               size_t FromOffset, int ToDevice, int FromDevice);
   void *(*GetMappedPointer)(const void *Host, int Device);
   int (*GetHostNumber)();
+  void (*Update)(void *Location, int64_t Device, int32_t NumItems, void *Bases,
+                 void *Pointers, void *Sizes, void *Types, void *Names,
+                 void *Mappers);
   /// Returns whether LIBOMPTARGET_INFO has each copy described. That takes the
   /// lock that the making of a mapping holds. It is null if our own copies are
   /// never described.
@@ -34,7 +37,9 @@ struct DeviceAccessTy {
         Find("omp_get_mapped_ptr"));
     GetHostNumber = reinterpret_cast<decltype(GetHostNumber)>(
         Find("omp_get_initial_device"));
-    return Copy && GetMappedPointer && GetHostNumber;
+    Update = reinterpret_cast<decltype(Update)>(
+        Find("__tgt_target_data_update_mapper"));
+    return Copy && GetMappedPointer && GetHostNumber && Update;
   }
 };
 

@@ -31,6 +31,9 @@ void MovedKernelTy::findReach(int Device) {
   const MapListTy &Maps = Event.Maps;
   if (Maps.IsUnknown)
     Obstacle = "its arguments cannot be read";
+  // The launch would have done this, and the program may ask for their places.
+  Tracker.Devices.loadGlobals(Device);
+  Construct.findGlobalCopies(Device);
   AddressFinderTy Addresses(Tracker);
   SmallVector<uintptr_t> HostPointers;
   auto NotePointer = [&](size_t, uintptr_t Word) {

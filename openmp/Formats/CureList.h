@@ -33,6 +33,7 @@ public:
   static Expected<CureListTy> fromSetting(StringRef Setting, FormTy Form);
 
   bool isEmpty() const { return !IsAll && Sites.isEmpty() && Named.empty(); }
+  bool isAll() const { return IsAll; }
   bool hasVariables() const { return !Named.empty(); }
   bool hasSites() const { return IsAll || !Sites.isEmpty(); }
 

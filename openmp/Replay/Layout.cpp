@@ -138,10 +138,9 @@ std::vector<HomeTy> findHomes(const SubjectTy &Subject,
     // clause.
     if (Data.IsKnownByHostAddress ||
         (Program.findSegment(Data.Host.Begin) &&
-         none_of(Subject.UnmappedPointers,
-                 [Host = Data.Host](uintptr_t Pointer) {
-                   return Host.contains(Pointer);
-                 })))
+         none_of(Subject.UnmappedPointers, [Host = Data.Host](RangeTy Target) {
+           return Host.contains(Target.Begin);
+         })))
       Add({Data.Host, HomeTy::HostAddress, static_cast<uint32_t>(Index)});
   for (const auto [Index, Data] : enumerate(Subject.Buffers))
     Add({Data.Device, HomeTy::DeviceAddress, static_cast<uint32_t>(Index)});
@@ -156,20 +155,11 @@ std::vector<HomeTy> findHomes(const SubjectTy &Subject,
     return Layout.take();
   }
 
-  for (const auto [Index, Pointer] : enumerate(Subject.UnmappedPointers)) {
-    // Further on, a stack has variables that the CPU version may well use.
-    constexpr uintptr_t OnStack = 4, Elsewhere = 1024, StackSize = 8 << 20;
-    const RangeTy Page = RangeTy::at(Pointer & -getpagesize(), getpagesize());
-    if (const auto *Segment = Program.findSegment(Pointer);
+  for (const auto [Index, Target] : enumerate(Subject.UnmappedPointers))
+    if (const auto *Segment = Program.findSegment(Target.Begin);
         !Segment || Segment->IsWritable)
-      Layout.addFrom(
-          Pointer,
-          {RangeTy::at(Pointer, Pointer - StackPointer < StackSize || Segment
-                                    ? OnStack
-                                    : Elsewhere) &
-               Page,
-           HomeTy::Unmapped, static_cast<uint32_t>(Index)});
-  }
+      Layout.addFrom(Target.Begin,
+                     {Target, HomeTy::Unmapped, static_cast<uint32_t>(Index)});
   // What lies between two buffers is more often past one than before the other.
   for (const bool IsAfter : {true, false})
     for (const HomeTy &Home : Reached) {

@@ -63,7 +63,8 @@ public:
   std::vector<DataTy> Buffers;
   std::vector<RangeTy> Firstprivates;
   /// These arguments are pointers to the host's memory, which is not mapped.
-  std::vector<uintptr_t> UnmappedPointers;
+  /// Each range is as much as is known to belong to the same variable.
+  std::vector<RangeTy> UnmappedPointers;
   /// The runtime translates these addresses wherever the kernel finds them.
   std::vector<uintptr_t> Translated;
 

@@ -11,7 +11,7 @@
 #include "Support/ChangeMap.h"
 
 #include "llvm/ADT/bit.h"
-#include "llvm/Support/Endian.h"
+
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
@@ -20,24 +20,17 @@ namespace llvm::omp::target::force_sync {
 
 static constexpr size_t WordBits = 64;
 
-/// Returns a bit for each of eight bytes that differs.
-static uint64_t compareEight(const char *Before, const char *After) {
-  constexpr uint64_t LowBits = 0x7F7F7F7F7F7F7F7F;
-  const uint64_t Difference =
-      support::endian::read64le(Before) ^ support::endian::read64le(After);
-  const uint64_t TopBits =
-      (((Difference & LowBits) + LowBits) | Difference) & ~LowBits;
-  // The product gathers the top bit of each byte in its own top byte.
-  return (TopBits * 0x0002040810204081) >> 56;
-}
-
 /// Returns a bit for each byte that differs, of at most 64.
 static uint64_t compareBlock(ArrayRef<char> Before, const char *After) {
   uint64_t Bits = 0;
   if (Before.size() == WordBits) {
-    for (size_t I = 0; I < WordBits; I += 8)
-      Bits |= compareEight(Before.data() + I, After + I) << I;
-    return Bits;
+    using BytesTy = char __attribute__((ext_vector_type(WordBits)));
+    using BitsTy = bool __attribute__((ext_vector_type(WordBits)));
+    BytesTy Old, New;
+    std::memcpy(&Old, Before.data(), WordBits);
+    std::memcpy(&New, After, WordBits);
+    return __builtin_bit_cast(uint64_t,
+                              __builtin_convertvector(Old != New, BitsTy));
   }
   for (size_t I = 0; I < Before.size(); ++I)
     Bits |= uint64_t{Before[I] != After[I]} << I;
@@ -47,6 +40,14 @@ static uint64_t compareBlock(ArrayRef<char> Before, const char *After) {
 ChangeMapTy::ChangeMapTy(uintptr_t Base, ArrayRef<char> Before,
                          const char *After)
     : Base(Base) {
+  // A time loop compares one block at each launch.
+  if (Before.size() == WordBits) {
+    if (const uint64_t Bits = compareBlock(Before, After)) {
+      Words.push_back(Bits);
+      Span = {Base + countr_zero(Bits), Base + bit_width(Bits)};
+    }
+    return;
+  }
   if (Before.empty() || !std::memcmp(Before.data(), After, Before.size()))
     return;
   Words.resize_for_overwrite(divideCeil(Before.size(), WordBits));
@@ -54,10 +55,7 @@ ChangeMapTy::ChangeMapTy(uintptr_t Base, ArrayRef<char> Before,
     Words[I] =
         compareBlock(Before.drop_front(I * WordBits).take_front(WordBits),
                      After + I * WordBits);
-  // A time loop compares one block at each launch.
-  Span = Words.size() == 1
-             ? RangeTy{Base + countr_zero(Words[0]), Base + bit_width(Words[0])}
-             : findSpanOfBits(RangeTy::at(Base, Before.size()));
+  Span = findSpanOfBits(RangeTy::at(Base, Before.size()));
 }
 
 uint64_t ChangeMapTy::getBits(size_t Index, RangeTy Range) const {

@@ -9,12 +9,12 @@
 #include <malloc.h>
 #include <unistd.h>
 
-enum { Small = 24, Large = 40000 };
+enum { Small = 24, Large = 40960 };
 static volatile double Seen;
 
 static double *make(long Count) { return calloc(Count, sizeof(double)); }
 
-CASE(stillMapped) { // possible stale reads element 20000 of U
+CASE(stillMapped) { // possible stale reads element 20480 of U
   double *U = make(Large);
 #pragma omp target enter data map(to : U[0 : Large]) // SECOND
 #pragma omp target teams distribute parallel for     // FIRST
@@ -69,7 +69,7 @@ CASE(lastDownloadOfALongLoop) { // possible stale whose new value
   Seen = U[3]; // HOST
 }
 
-CASE(lateWrite) { // possible stale element 20000 of X
+CASE(lateWrite) { // possible stale element 20480 of X
   double *X = make(Large), Sum = 0;
 #pragma omp target data map(to : X[0 : Large]) map(Sum) // SECOND
   for (int Step = 0; Step < 5000; ++Step) {
@@ -154,7 +154,9 @@ CASE(scratchOfTwoKernels) { // correct
 }
 
 CASE(eachSideHasItsPart) { // clean
-  double *U = make(Large), Sum = 0;
+  double *U = aligned_alloc(65536, Large * sizeof *U), Sum = 0;
+  for (int I = 0; I < Large; ++I)
+    U[I] = 0;
 #pragma omp target data map(to : U[0 : Large]) map(Sum)
   for (int Step = 0; Step < 3; ++Step) {
 #pragma omp target teams distribute parallel for

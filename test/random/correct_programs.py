@@ -280,6 +280,8 @@ def make_source(seeds):
         ]
     lines += [
         "int main(int Argc, char **Argv) {",
+        "// Before the first construct, LLVM 19 knows no global's device address.",
+        "#pragma omp target", ";",
         "for (int I = 1; I < Argc; ++I) {",
         *(f'if (atoi(Argv[I]) == {seed}) printf("{seed} %lu\\n", program{seed}());'
           for seed in seeds),

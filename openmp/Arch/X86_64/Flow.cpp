@@ -223,7 +223,7 @@ private:
     // This sets the carry flag, which then enters a sum.
     Flow.Selects =
         HasConstant && Constant == 1 && Operation == Compare && getOther();
-    setFlags(Result);
+    setFlags(Flow.Selects ? KnownValuesTy::negate(getOther()) : Result);
     if (Operation != Compare && !HasConstant && Opcode.Number & 2)
       Known.Registers[Register] = Result;
     else if (Operation != Compare)

@@ -38,6 +38,16 @@ struct KernelTy {
   LessonsTy Lessons;
 };
 
+/// One directive of a template is several kernels, which differ in their key.
+using KernelNameTy = std::pair<const SiteTy *, const void *>;
+
+/// Each launch looks its kernel up, and the usual hash of a pair is slow.
+struct KernelNameInfoTy : DenseMapInfo<KernelNameTy> {
+  static unsigned getHashValue(const KernelNameTy &Name) {
+    return DenseMapInfo<const SiteTy *>::getHashValue(Name.first);
+  }
+};
+
 class ReplayerTy final : public SubscriberTy {
 public:
   ReplayerTy(TrackerTy &Tracker, ReplayChoiceTy Choice,
@@ -71,8 +81,7 @@ private:
   std::atomic<bool> KeepsHeap{false};
 
   ReplayChoiceTy Choice FORCE_SYNC_GUARDED_BY(ModelLock);
-  /// One directive of a template is several kernels.
-  DenseMap<std::pair<const SiteTy *, const void *>, std::unique_ptr<KernelTy>>
+  DenseMap<KernelNameTy, std::unique_ptr<KernelTy>, KernelNameInfoTy>
       Kernels FORCE_SYNC_GUARDED_BY(ModelLock);
   ReplayBudgetTy Budget FORCE_SYNC_GUARDED_BY(ModelLock);
   uint64_t NumLaunchesReplayed FORCE_SYNC_GUARDED_BY(ModelLock) = 0;
@@ -317,7 +326,7 @@ LLVM_ATTRIBUTE_NOINLINE void LaunchListenerTy::begin() {
     IsWorthWriting = (!std::exchange(Kernel->HasHadTurn, true) &&
                       Replayer.Kernels.size() <= limits::SitesOfAGap) ||
                      isPowerOf2_64(Replayer.NumLaunchesReplayed);
-    IsWhole = HasEnded && !Gap;
+    IsWhole = HasEnded && !Gap && !Running->Subject.HasPointerOfUnknownReach;
     if (IsWhole)
       Replayer.Findings.answerDoubts(Kernel->Site);
     if (Running)

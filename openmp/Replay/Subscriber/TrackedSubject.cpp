@@ -110,6 +110,26 @@ bool TrackedSubjectTy::isHostPointer(uintptr_t Word) {
          isOfHostAlone(Word);
 }
 
+void TrackedSubjectTy::addUnmapped(uintptr_t Pointer) {
+  constexpr uintptr_t Least = 4, OnHeap = 1024, Most = 256 << 10;
+  const RangeTy Page = RangeTy::at(Pointer & -getpagesize(), getpagesize());
+  const auto [Low, High] = getStackBounds();
+  const bool IsOnStack =
+      RangeTy{Low, High}.contains(Pointer) ||
+      (Construct.Stack && Construct.Stack->ThreadStack.contains(Pointer));
+  const CodeAddressTy Static =
+      Construct.Tracker.Sites.findCode(RangeTy::at(Pointer, 0).getPointer());
+  if (!IsOnStack && Static.Module.empty())
+    return UnmappedPointers.push_back(RangeTy::at(Pointer, OnHeap) & Page);
+  // Further on there are variables that the CPU version may well use.
+  const RangeTy Variable = IsOnStack ? RangeTy() : findVariableAt(Static);
+  HasPointerOfUnknownReach |= !Variable;
+  UnmappedPointers.push_back(
+      Variable
+          ? RangeTy::at(Pointer, std::min(Most, Variable.End - Static.Offset))
+          : RangeTy::at(Pointer, Least) & Page);
+}
+
 void TrackedSubjectTy::addArguments() {
   const MapListTy &Maps = Construct.Event.Maps;
   std::vector<RangeTy> Known;
@@ -125,7 +145,7 @@ void TrackedSubjectTy::addArguments() {
       Known.push_back(RangeTy::at(Item.Begin, 1));
       Translated.push_back(Item.Begin);
     } else if (isHostPointer(Item.Begin)) {
-      UnmappedPointers.push_back(Item.Begin);
+      addUnmapped(Item.Begin);
     } else {
       continue;
     }
@@ -133,7 +153,7 @@ void TrackedSubjectTy::addArguments() {
                            Construct.getVariable(static_cast<int>(I)));
   }
   for (const auto &[Pointer, _] : Construct.Launch.UnmappedPointers)
-    UnmappedPointers.push_back(Pointer);
+    addUnmapped(Pointer);
   const RangeTy Stack =
       Construct.Stack ? Construct.Stack->ThreadStack : RangeTy();
   const auto [Low, High] = getStackBounds();

@@ -60,6 +60,9 @@ public:
 
   TrackedConstructTy &Construct;
 
+  /// A replay then cannot show that the kernel leaves its target alone.
+  bool HasPointerOfUnknownReach = false;
+
 private:
   struct TrackedTy {
     BufferRefTy Buffer;
@@ -74,6 +77,7 @@ private:
   void addBuffers() FORCE_SYNC_REQUIRES(ModelLock);
   void addArguments();
   bool isHostPointer(uintptr_t Word);
+  void addUnmapped(uintptr_t Pointer);
 
   FallbackTy Fallback;
   std::vector<TrackedTy> Tracked;

@@ -41,9 +41,7 @@ EDITS = {
     ),
     rf"add target update to\((\S+)\) after {AT}":
         lambda name, line: before(int(line) + 1, f"#pragma omp target update to({name})"),
-    rf"set (\w+) on the device before {AT}": lambda name, line: before(
-        line, f"#pragma omp target\nfor (int I = 0; I < N; ++I) {name}[I] = 0;"
-    ),
+    rf"map \w+ as (\w+) at {AT}": lambda kind, line: replace(line, "alloc", kind),
     rf"map what (\w+) points to, at {AT}":
         lambda name, line: replace(line, "$", f" map({name}[:N])"),
     r"unmap (\S+) before its memory goes": unmap_before_free,

@@ -136,6 +136,9 @@ contains
     real(8) :: seen
     allocate(energy(n), source=0d0)
     call send(energy, n)
+    if (fixed) then
+      !$omp target exit data map(delete: energy)
+    end if
     deallocate(energy)
     allocate(energy(n), source=1d0)
     !$omp target map(from: seen) map(to: energy) ! FIRST
@@ -143,14 +146,30 @@ contains
     !$omp end target
   end subroutine
 
+  real(8) function get_first(address)
+    !$omp declare target
+    type(c_ptr) :: address
+    real(8), pointer :: first
+    call c_f_pointer(address, first)
+    get_first = first
+  end function
+
   subroutine pointer() ! CASE(pointer) possible host-pointer
     real(8), target :: values(8)
     type(holder_type) :: holder
-    logical :: is_set
+    real(8) :: seen
+    values = 1
+    !$omp target data map(to: values)
     holder%address = c_loc(values)
-    !$omp target map(to: holder) map(from: is_set) ! FIRST
-    is_set = c_associated(holder%address)
+    if (fixed) then
+      !$omp target data use_device_ptr(values)
+      holder%address = c_loc(values)
+      !$omp end target data
+    end if
+    !$omp target map(to: holder) map(from: seen) ! FIRST
+    seen = get_first(holder%address)
     !$omp end target
+    !$omp end target data
   end subroutine
 end module
 
