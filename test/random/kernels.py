@@ -47,10 +47,10 @@ KERNELS = {
         {LOOP} {{{{
         <|%atomic>
           B[I / {{group}}] += {{value}}; }}}} @""",
-    "faces": f"""%{{spread}}
-        for (int I = 0; I < N - 1; <++I|I += 2>) {{{{
+    "faces": """%{spread}
+        for (int I = 0; I < N - 1; <++I|I += 2>) {{
           B[I] -= A[I]; @
-          B[I + 1] += A[I]; }}}} @""",
+          B[I + 1] += A[I]; }} @""",
     "scratch": f"""T Tmp[4] = {{{{0}}}};
         %{{spread}} <|private(Tmp)>
         {LOOP} {{{{

@@ -20,7 +20,8 @@ def check(program, *arguments):
     is_certain = any(finding["certain"] for finding in report["findings"])
     is_harmed = run.returncode != is_certain
     if is_harmed:
-        print(f"{program.name} {arguments} ends with status {run.returncode}:\n{run.stderr}")
+        print(f"{program.name} {arguments} ends with status {run.returncode}:")
+        print(run.stderr)
     return report, is_harmed
 
 

@@ -38,8 +38,8 @@ def run_batch(seeds, compiler, folder):
                and (folder / f"{seed}.diff").stat().st_size]
     # From the last, so that each patch finds its lines where they were.
     for seed in reversed(patched):
-        subprocess.run(["patch", "-sp1", "--fuzz=0", f"--input={seed}.diff"], cwd=folder,
-                       check=True)
+        subprocess.run(["patch", "-sp1", "--fuzz=0", f"--input={seed}.diff"],
+                       cwd=folder, check=True)
     batches.build(source.read_text(), seeds, compiler, folder)
 
     for seed in seeds:
@@ -53,7 +53,8 @@ def run_batch(seeds, compiler, folder):
             ["omp-sync", "run", "--sites", "none", "--delay", "5", program, str(seed)],
             capture_output=True, text=True, timeout=240)
         yield (WRONG if late.returncode or late.stdout != right[seed]
-               else NOISY if batches.check(program, "--fail-on=possible", seed)[0].returncode
+               else NOISY
+               if batches.check(program, "--fail-on=possible", seed)[0].returncode
                else WORKS), where
 
 

@@ -44,7 +44,8 @@ def run_batch(seeds, compiler, folder):
         right, wrong = (batches.get_output(program, seed, *form)
                         for form in (["fixed"], []))
         where = f"{program.name} {seed} at {level}: {fault} of {name}"
-        yield judge_twin(*batches.check(program, "--strict", seed, "fixed"), right), where
+        twin = batches.check(program, "--strict", seed, "fixed")
+        yield judge_twin(*twin, right), where
         yield HARMLESS if right == wrong else judge_fault(
             batches.check(program, "--strict", seed)[1], name, kernels), where
 

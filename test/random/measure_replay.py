@@ -37,7 +37,8 @@ def run_batch(seeds, compiler, folder):
         assert run.returncode in (0, 1) and report["checked"], run.stderr
         for seed in seeds:
             kind, lines = places[seed, is_racy]
-            yield judge(report, lines, is_racy), f"{program.name} {seed} at {level}: {kind}"
+            where = f"{program.name} {seed} at {level}: {kind}"
+            yield judge(report, lines, is_racy), where
 
 
 def main():

@@ -51,7 +51,8 @@ class Program:
         self.lines, self.frees = [], []
         self.declare()
         steps = [self.choose_step(is_kernel=True)]
-        steps += [self.choose_step(rng.random() < 0.5) for _ in range(rng.randint(1, 4))]
+        steps += [self.choose_step(rng.random() < 0.5)
+                  for _ in range(rng.randint(1, 4))]
         body = [line for step in steps for line in step]
         if rng.random() < 0.5:
             count = rng.choice([2, 5, 30, 300])
@@ -107,14 +108,16 @@ class Program:
     def wrap(self, body):
         results = self.rng.sample(self.names, self.rng.randint(1, 2))
         if self.style == "region":
-            items = [("tofrom" if name in results else "to", name) for name in self.names]
+            items = [("tofrom" if name in results else "to", name)
+                     for name in self.names]
             body = [Directive("target data", items), "{", *body, "}"]
         elif self.style == "resident":
             body = [
                 Directive("target enter data", [("to", name) for name in self.names]),
                 *body,
-                Directive("target exit data", [("from" if name in results else "alloc", name)
-                                               for name in self.names]),
+                Directive("target exit data",
+                          [("from" if name in results else "alloc", name)
+                           for name in self.names]),
             ]
         self.lines += body
         for name in results:

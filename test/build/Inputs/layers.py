@@ -69,11 +69,11 @@ FORBIDDEN = [
     # The settings come from one table, and are handed in.
     (r"\bgetenv\b", "reads the environment",
      [folder for folder in MAY_INCLUDE
-      if folder.startswith((*SHARED, "Force", "Report", "Host/", "Buffers", "Check", "Cure"))
-      or folder == "Host"]),
+      if folder.startswith((*SHARED, "Force", "Report", "Buffers", "Check", "Cure"))
+      or folder.partition("/")[0] == "Host"]),
     # Only the service of the watches wraps the allocator and protects pages.
-    (r"\b(malloc_usable_size|mprotect|sigaction)\b", "does the job of Host", ["Buffers", "Cure"]),
-    
+    (r"\b(malloc_usable_size|mprotect|sigaction)\b", "does the job of Host",
+     ["Buffers", "Cure"]),
     # These run in signal handlers.
     (r"GuardTy|mutex", "takes a lock", ["Host", *PROCESSORS]),
 ]

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """usage: follow_advice.py KIND SOURCE
 
-Edits SOURCE as the one finding of that kind in found.json advises. Each statement of SOURCE is
-on one line.
+Edits SOURCE as the one finding of that kind in found.json advises. Each statement
+of SOURCE is on one line.
 """
 
 import json
@@ -39,8 +39,9 @@ EDITS = {
     rf"shorten the section at {AT}": lambda line: replace(
         line, r" \* sizeof \*\w+", ""
     ),
-    rf"add target update to\((\S+)\) after {AT}":
-        lambda name, line: before(int(line) + 1, f"#pragma omp target update to({name})"),
+    rf"add target update to\((\S+)\) after {AT}": lambda name, line: before(
+        int(line) + 1, f"#pragma omp target update to({name})"
+    ),
     rf"map \w+ as (\w+) at {AT}": lambda kind, line: replace(line, "alloc", kind),
     rf"map what (\w+) points to, at {AT}":
         lambda name, line: replace(line, "$", f" map({name}[:N])"),
