@@ -137,7 +137,7 @@ if config.settings.get("double"):
     # The others need the host device's signals or threads, or use no device.
     config.test_format.only = (
         r"cure/(faults|flags|harmless|random)|device/|races/"
-        r"|replay/(choice|data|differs|races)"
+        r"|replay/(choice|critical|data|differs|races)"
         r"|tool/(hidden-race|plugin-waits|call-sites)"
         r"|check/(allocators|device|gaps|harmless|host|loop|regions|unified|values)\."
     )

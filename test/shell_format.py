@@ -66,12 +66,13 @@ class StrictFormat(ShellFormat):
 class CheckedFormat(ShellFormat):
     """A test also fails if a program goes unchecked, or gets a finding.
 
-    Only those in `with_leads` may get a lead.
+    `allowed` has the tests that may get a "lead", and those that may get a "possible"
+    finding too.
     """
 
-    def __init__(self, with_leads):
+    def __init__(self, allowed):
         super().__init__()
-        self.with_leads = with_leads
+        self.levels = {name: level for level in allowed for name in allowed[level]}
 
     def execute(self, test, lit_config):
         with tempfile.TemporaryDirectory() as census:
@@ -85,8 +86,8 @@ class CheckedFormat(ShellFormat):
             r"%libomptarget-\S*run\S*-generic", Path(test.getSourcePath()).read_text()
         )
         if result.code is lit.Test.PASS:
-            is_listed = "/".join(test.path_in_suite) in self.with_leads
-            if problem := find_fault_of_check(processes, runs_a_program, is_listed):
+            level = self.levels.get("/".join(test.path_in_suite))
+            if problem := find_fault_of_check(processes, runs_a_program, level):
                 return lit.Test.Result(lit.Test.FAIL, problem)
         return result
 
@@ -110,7 +111,7 @@ class CuredFormat(ShellFormat):
         return result
 
 
-def find_fault_of_check(processes, runs_a_program, may_have_leads):
+def find_fault_of_check(processes, runs_a_program, allowed_level):
     if runs_a_program and not processes:
         return "no process of this test was checked"
     for records in processes:
@@ -120,6 +121,8 @@ def find_fault_of_check(processes, runs_a_program, may_have_leads):
         # A later record of a finding replaces an earlier.
         findings = {r["summary"]: r for r in records if r["event"] == "finding"}
         for record in findings.values():
-            if record["count"] and not (may_have_leads and record.get("lead")):
+            is_allowed = allowed_level and record.get("lead") or (
+                allowed_level == "possible" and not record["certain"])
+            if record["count"] and not is_allowed:
                 return record["text"]
     return None

@@ -77,6 +77,7 @@ FlowTy followInstruction(const uint8_t *Code, uintptr_t Address,
 /// has. Its bytes are BreakpointCode.
 uintptr_t getBreakpointAddress(const ucontext_t &Context);
 void setInstructionAddress(ucontext_t &Context, uintptr_t Address);
+void setSystemCallResult(ucontext_t &Context, long Result);
 
 /// An update reads and writes in one instruction, which others can come
 /// between.

@@ -33,6 +33,9 @@ struct CopyTy {
   size_t Index = 0;
   /// The runtime makes it to put a device pointer into a mapping.
   bool IsAttachment = false;
+  /// A small upload with no target keeps its bytes, since it may turn out to
+  /// have put pointers into a global.
+  SmallVector<char, 0> BytesForGlobal;
   enum StageTy : uint8_t { Begun, Ended, Abandoned } Stage = Begun;
 
   bool isDownload() const { return Kind == Download; }

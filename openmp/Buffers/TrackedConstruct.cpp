@@ -110,7 +110,7 @@ void TrackedConstructTy::findGlobalCopies(int Device) {
       if (!Copy.Target && Copy.To & Draft->Range &&
           Copy.Stage == CopyTy::Begun) {
         Copy.Target = Draft;
-        countWrite(Copy, {}, 0);
+        countWrite(Copy, Copy.BytesForGlobal, 0);
       }
     }
   }

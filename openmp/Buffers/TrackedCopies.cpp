@@ -55,7 +55,7 @@ void TrackedConstructTy::countWrite(CopyTy &Copy, ArrayRef<char> Bytes,
                Next->Range.Begin - Pointer <= Next->Range.size())
         Pointer = Next->Range.Begin;
     }
-    if (Tracker.Buffers.find(Pointer))
+    if (Tracker.Buffers.find(Pointer) || (Copy.IsAttachment && At == 0))
       Target.Pointers[Offsets.Begin + At] = Pointer;
   }
 }
@@ -102,6 +102,8 @@ void TrackedConstructTy::beginCopy(const OperationEventTy &Step) {
   tell(&ConstructListenerTy::copyPlanned, Copy, Bytes);
   if (Copy.Target)
     countWrite(Copy, Bytes, HostPointer);
+  else
+    Copy.BytesForGlobal.assign(Bytes.begin(), Bytes.end());
 }
 
 void TrackedConstructTy::abandonCopy() {

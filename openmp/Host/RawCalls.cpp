@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Catches the first system call that is made without libc.
+// Catches the first system call that is made without libc and may use memory.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,6 +18,8 @@
 
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace llvm::omp::target::force_sync {
 namespace raw_calls {
@@ -43,11 +45,16 @@ void adoptThread() {
 static void handleCall(int Number, siginfo_t *Info, void *Data) {
   if (Info->si_code != SentByDispatch)
     return signals::passOn(Number, Info, Data);
+  const OwnCodeTy Own;
+  auto &Context = *static_cast<ucontext_t *>(Data);
+  // These read no memory and cannot fail. UCX makes the first of them itself.
+  if (is_contained({SYS_brk, SYS_getpid, SYS_gettid, SYS_sched_yield},
+                   Info->si_syscall))
+    return arch::setSystemCallResult(
+        Context, syscall(Info->si_syscall, arch::getArguments(Context)[0]));
   HasSeenOne = true;
   AreCaught = false;
-  const OwnCodeTy Own;
   pages::giveUpAllIn(RangeTy::everything(), GapTy::RawCall);
-  auto &Context = *static_cast<ucontext_t *>(Data);
   arch::setInstructionAddress(Context, arch::getInstructionAddress(Context) -
                                            arch::SystemCallSize);
 }

@@ -94,7 +94,7 @@ void *findInDeviceRuntime(const char *Name) {
   };
   // The first of these that starts the name decides.
   const std::pair<std::string_view, void *> Rows[] = {
-      {"__kmpc_fork_", Erase(runRegion)},
+      {"__cuda_fork_", Erase(runRegion)},
       {"__kmpc_for_static_init_4", Erase(shareLoop<uint32_t>)},
       {"__kmpc_for_static_init_8", Erase(shareLoop<uint64_t>)},
       {"__kmpc_for_static_fini", Erase(give<0>)},

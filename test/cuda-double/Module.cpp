@@ -41,7 +41,12 @@ static char *loadAsHostCode(const char *Image, Elf64_Ehdr Header) {
   const size_t Size =
       Header.e_shoff + size_t{Header.e_shnum} * Header.e_shentsize;
   const std::string Path = "/proc/self/fd/" + std::to_string(File);
-  const bool IsWritten = write(File, Image, Size) >= 0 &&
+  // A cure wraps these calls in the host's code, which a GPU's is no part of.
+  std::string Copy(Image, Size);
+  const std::string OfHost = "__kmpc_fork_";
+  for (size_t At; (At = Copy.find(OfHost)) != std::string::npos;)
+    Copy.replace(At, OfHost.size(), "__cuda_fork_");
+  const bool IsWritten = write(File, Copy.data(), Size) >= 0 &&
                          pwrite(File, &Header, sizeof(Header), 0) >= 0;
   void *Library = IsWritten ? dlopen(Path.c_str(), RTLD_LAZY) : nullptr;
   link_map *Map;

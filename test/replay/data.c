@@ -47,6 +47,15 @@ CASE(staleGlobal) { // possible stale reads Factor
   A *= Factor;            // STATEMENT
 }
 
+double *Table;
+#pragma omp declare target(Table)
+
+CASE(attachedGlobal) { // clean
+  Table = make(N);
+#pragma omp target map(Table[0 : N])
+  Table[1] = Table[0] + 1;
+}
+
 CASE(unwrittenSum) { // possible uninitialized which nothing has written
   double *X = make(N), *Y = make(N);
 #pragma omp target data map(to : X[0 : N]) map(from : Y[0 : N]) // SECOND

@@ -117,30 +117,6 @@ CASE(missingBarrier) { // certain kernel-race put a barrier
   }
 }
 
-CASE(criticalNames) { // certain kernel-race do not exclude each other
-  long Count = 0;
-#pragma omp target parallel for map(Count) // FIRST
-  for (int I = 0; I < 64; ++I)
-    if (I < 32 || Fixed) {
-#pragma omp critical(Low)
-      Count += 1;
-    } else {
-#pragma omp critical(High)
-      Count += 2; // STATEMENT
-    }
-}
-
-CASE(criticalAcrossTeams) { // certain kernel-race only within one team
-  long Count = 0;
-  const int NumTeams = Fixed ? 1 : 8;
-#pragma omp target teams distribute map(Count) num_teams(NumTeams) // FIRST
-  for (int I = 0; I < 64; ++I) {
-#pragma omp parallel
-#pragma omp critical
-    Count += I; // STATEMENT
-  }
-}
-
 CASE(lastOneWins) { // certain kernel-race use atomic write
   int Found = -1;
   fill();

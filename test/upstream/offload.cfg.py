@@ -24,15 +24,27 @@ config.environment["KMP_TEAMS_THREAD_LIMIT"] = "128"
 if "OMP_SYNC_CHECK" in config.settings:
     # It writes past what it has mapped, and passes only as the pool has room.
     config.excludes = [*config.excludes, "low_alignment.c"]
-    config.test_format = CheckedFormat(with_leads=[
-        # These rely on the device's copy being older than the host's.
-        "mapping/delete_inf_refcount.c", "offloading/back2back_distribute.c",
-        "offloading/host_as_target.c",
-        # These hand a kernel an address of the host.
-        "mapping/map_both_pointer_pointee.c",
-        "mapping/target_derefence_array_pointrs.cpp",
-        "offloading/task_in_reduction_target.c",
-    ])
+    config.test_format = CheckedFormat({
+        "possible": [
+            # These keep two different copies on purpose.
+            *(f"mapping/declare_mapper_nested_default_mappers{form}.cpp"
+              for form in ("", "_array_subscript", "_ptr_subscript", "_var")),
+            "mapping/declare_mapper_target_update.cpp", "mapping/ompx_hold/struct.c",
+            "mapping/map_both_pointer_pointee.c",
+            "mapping/target_data_array_extension_at_exit.c",
+            "mapping/target_has_device_addr.c", "offloading/host_as_target.c",
+            # This follows addresses of the host, and says that it fails on a GPU.
+            "mapping/target_derefence_array_pointrs.cpp",
+        ],
+        "lead": [
+            # These rely on the device's copy being older than the host's.
+            "mapping/delete_inf_refcount.c", "offloading/back2back_distribute.c",
+            # This hands a kernel an address of the host.
+            "offloading/task_in_reduction_target.c",
+            # This asks the device about itself.
+            "api/omp_get_num_procs.c",
+        ],
+    })
 
 if config.suite in ("llvm-offload-mirror", "llvm-offload-host"):
     with open(f"{config.project}/test/upstream/changed-by-cures.txt") as file:

@@ -65,6 +65,10 @@ void setInstructionAddress(ucontext_t &Context, uintptr_t Address) {
   Context.uc_mcontext.pc = Address;
 }
 
+void setSystemCallResult(ucontext_t &Context, long Result) {
+  Context.uc_mcontext.regs[0] = Result;
+}
+
 void returnTo(const CallerTy &Caller, int Result) {
   asm volatile("mov w0, %w3; mov x1, %0; mov x2, %1; mov x30, %2;"
                "ldp x19, x20, [x1]; ldp x21, x22, [x1, 16];"

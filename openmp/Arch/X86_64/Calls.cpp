@@ -32,6 +32,10 @@ void setInstructionAddress(ucontext_t &Context, uintptr_t Address) {
   Context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(Address);
 }
 
+void setSystemCallResult(ucontext_t &Context, long Result) {
+  Context.uc_mcontext.gregs[REG_RAX] = Result;
+}
+
 void returnTo(const CallerTy &Caller, int Result) {
   asm volatile("mov (%0), %%rbx; mov 8(%0), %%rbp; mov 16(%0), %%r12;"
                "mov 24(%0), %%r13; mov 32(%0), %%r14; mov 40(%0), %%r15;"

@@ -155,7 +155,9 @@ CASE(threadsShareABuffer) { // correct
       *(volatile int *)&Data[Own] = Step;
     usleep(100);
 #pragma omp taskwait
-#pragma omp target update from(Data[Own : 8])
+    // An update would make LLVM unlock the mapping twice, which can abort.
+    omp_target_memcpy(&Data[Own], omp_get_mapped_ptr(&Data[Own], 0),
+                      8 * sizeof *Data, 0, 0, omp_get_initial_device(), 0);
     REQUIRE(Data[Own] == Step);
   }
 }
