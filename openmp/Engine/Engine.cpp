@@ -14,6 +14,7 @@
 #include "Cure/Curer.h"
 #include "Cure/Probes.h"
 #include "Force/Exit.h"
+#include "Host/Stepper.h"
 #include "Replay/Subscriber/Replayer.h"
 #include "Report/SignalStack.h"
 #include "Report/Signals.h"
@@ -133,6 +134,7 @@ void EngineTy::handleExit() {
 }
 
 ThreadTy &EngineTy::adoptThread() {
+  const UnfollowedCallTy Unfollowed;
   // Not at start-up: handlers that main and MPI_Init install are then ours to
   // chain to, and a program that never offloads gets no thread.
   std::call_once(Armed, [&] {

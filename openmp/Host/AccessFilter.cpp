@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Host/AccessFilter.h"
+#include "Core/CompilerNames.h"
 #include "Host/HitQueue.h"
 #include "Host/WatchTable.h"
 #include "Support/LoadedObject.h"
@@ -18,18 +19,34 @@ namespace llvm::omp::target::force_sync::traps {
 
 /// This is the code of libc and of the dynamic linker.
 static RangeTy SystemCode[2];
+/// This is the code of the OpenMP runtimes, and our own.
+static RangeTy RuntimeCode[8];
 
 void initialize() {
-  forEachLoadedObject([](const dl_phdr_info &Info) {
+  size_t NumRuntimes = 0;
+  forEachLoadedObject([&](const dl_phdr_info &Info) {
     const StringRef Path = Info.dlpi_name;
     const bool IsLibc = Path.contains("/libc.so");
-    if (!IsLibc && !Path.contains("/ld-linux"))
-      return;
-    for (const ElfW(Phdr) & Segment : ArrayRef(Info.dlpi_phdr, Info.dlpi_phnum))
-      if (Segment.p_type == PT_LOAD && (Segment.p_flags & PF_X))
-        SystemCode[IsLibc] =
-            RangeTy::at(Info.dlpi_addr + Segment.p_vaddr, Segment.p_memsz);
+    for (const ElfW(Phdr) & Segment :
+         ArrayRef(Info.dlpi_phdr, Info.dlpi_phnum)) {
+      if (Segment.p_type != PT_LOAD || !(Segment.p_flags & PF_X))
+        continue;
+      const RangeTy Code =
+          RangeTy::at(Info.dlpi_addr + Segment.p_vaddr, Segment.p_memsz);
+      if (IsLibc || Path.contains("/ld-linux"))
+        SystemCode[IsLibc] = Code;
+      else if ((isRuntimeModule(Path) || Path.contains("/libLLVM")) &&
+               NumRuntimes < std::size(RuntimeCode))
+        RuntimeCode[NumRuntimes++] = Code;
+    }
   });
+}
+
+bool isInRuntime(const ucontext_t &Context) {
+  const uintptr_t Address = arch::getInstructionAddress(Context);
+  return SystemCode[0].contains(Address) ||
+         any_of(RuntimeCode,
+                [&](RangeTy Code) { return Code.contains(Address); });
 }
 
 RangeTy getSystemCode() { return SystemCode[0] | SystemCode[1]; }
@@ -69,7 +86,9 @@ void queueAccess(const OperandTy &Operand, uintptr_t InstructionAddress,
       (!Operand.IsExact ||
        (Operand.LaneSize && Operand.Range.size() >= arch::SmallestStrayLoad));
   bool Matters = false, IsMeant = Operand.IsJoined && !MayStray;
-  Watches.forEachOverlap(Operand.Range, [&](const WatchTy &Watch) {
+  Watches.forEachOverlap(Operand.Range, [&](WatchTy &Watch) {
+    if (Watch.isHarmedBy(Operand.Range, Operand.IsWrite))
+      Watch.noteUseBy(HostThreadTy::get().Actor);
     // A store of the value that was there changes nothing.
     if (!Watch.isArmed() || !Watch.isHarmedBy(Operand.Range, Operand.IsWrite) ||
         (Operand.IsWrite && Seen == SeenTy::AfterItRan &&
@@ -97,7 +116,8 @@ void queueNextReads(HostThreadTy &Thread, const ucontext_t &Context) {
       continue;
     Thread.IsNextStepDecoded = Operand.IsExact;
     if (!Operand.IsExact)
-      Watches.forEachOverlap(Operand.Range, [](WatchTy &Watch) {
+      Watches.forEachOverlap(Operand.Range, [&](WatchTy &Watch) {
+        Watch.noteUseBy(Thread.Actor);
         if (Watch.NeedsFollowing && Watch.isArmed())
           Watch.lose(Watch.GapIfUnfollowed);
       });

@@ -22,6 +22,8 @@ void initialize();
 /// Returns a range that holds the code of libc and of the dynamic linker.
 RangeTy getSystemCode();
 bool isInLibc(const ucontext_t &Context);
+/// The dynamic linker counts as a runtime too.
+bool isInRuntime(const ucontext_t &Context);
 
 /// This says how an access came to be seen.
 enum class SeenTy : uint8_t { AsFault, BeforeItRuns, AfterItRan };

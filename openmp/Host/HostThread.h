@@ -41,6 +41,9 @@ struct HostThreadTy {
   /// These are the stepper's.
   unsigned StepsLeft, GrantNumber, UnfollowedAt;
   volatile unsigned UnfollowedDepth;
+  bool IsStepOfRuntime;
+  /// This is the round in which the thread is followed, or zero.
+  uint32_t FollowedIn;
   /// These are for the handlers. The last instruction that was decoded is at
   /// StepAddress, and may have written StepWrite.
   uintptr_t StepAddress;
@@ -64,10 +67,33 @@ struct HostThreadTy {
   }
 
   void setRunning(bool IsNowRunning) {
-    if (IsNowRunning != IsRunning)
-      NumRunning += (IsRunning = IsNowRunning) ? 1 : -1;
+    if (IsNowRunning == IsRunning)
+      return;
+    if (FollowedIn)
+      setFollowed(false);
+    Counts += (IsRunning = IsNowRunning) ? 1 : -1;
   }
-  bool areOthersRunning() const { return NumRunning > IsRunning; }
+  bool areOthersRunning() const { return Counts % OneFollowed > IsRunning; }
+
+  /// A thread stays followed while it is in our own code.
+  void setFollowed(bool IsNowFollowed) {
+    uint64_t Old = Counts, New;
+    do
+      New = Old + OneFollowed * (IsNowFollowed - isFollowed(Old));
+    while (!Counts.compare_exchange_weak(Old, New));
+    FollowedIn = IsNowFollowed ? Old / OneRound : 0;
+  }
+  /// Starts a new round, in which no thread is followed yet.
+  static void forgetFollowed() {
+    for (uint64_t Old = Counts; !Counts.compare_exchange_weak(
+             Old, (Old / OneRound + 1) * OneRound + Old % OneFollowed);)
+      continue;
+  }
+  bool areOthersRunningUnfollowed() const {
+    const uint64_t Now = Counts;
+    return Now % OneFollowed - IsRunning >
+           Now % OneRound / OneFollowed - isFollowed(Now);
+  }
 
   static HostThreadTy &get() {
     static thread_local HostThreadTy Own;
@@ -75,7 +101,12 @@ struct HostThreadTy {
   }
 
 private:
-  static inline std::atomic<int> NumRunning{0};
+  bool isFollowed(uint64_t Now) const { return FollowedIn == Now / OneRound; }
+
+  /// One word holds the round, how many threads are followed, and how many are
+  /// running, so that all three are read at once.
+  static constexpr uint64_t OneFollowed = 1 << 16, OneRound = 1ULL << 32;
+  static inline std::atomic<uint64_t> Counts{OneRound};
 };
 
 /// A signal handler of ours runs within one of these, so that what it touches

@@ -10,6 +10,7 @@
 
 #include "Host/Stepper.h"
 #include "Arch/Machine.h"
+#include "Host/AccessFilter.h"
 #include "Host/WatchTable.h"
 
 #include <sys/syscall.h>
@@ -27,7 +28,7 @@ static std::atomic<int> GrantLeft{0};
 /// This rises when a watch comes to depend on the threads being followed.
 static std::atomic<unsigned> NeedNumber{0};
 
-static std::atomic<int> ApartLeft{0};
+static std::atomic<int> ApartLeft{0}, RuntimeLeft{limits::StepsInTheRuntime};
 
 unsigned grantApart(unsigned NumSteps) {
   static unsigned LastSize;
@@ -48,11 +49,13 @@ void grant(unsigned NumSteps) {
   ++GrantNumber;
 }
 
-void setWanted(bool IsNowWanted, bool IsNews) {
-  NeedNumber += IsNews;
+void noteNewNeed() { ++NeedNumber; }
+
+void setWanted(bool IsNowWanted) {
   if (IsWanted.exchange(IsNowWanted) && !IsNowWanted) {
     GrantSize = 0;
     GrantLeft = 0;
+    HostThreadTy::forgetFollowed();
   }
 }
 
@@ -63,11 +66,14 @@ static bool hasSteps(HostThreadTy &Thread) {
 }
 
 void leaveUnfollowed(HostThreadTy &Thread, std::optional<GapTy> Why) {
-  if (std::exchange(Thread.UnfollowedAt, NeedNumber) == NeedNumber)
+  if (Thread.FollowedIn)
+    Thread.setFollowed(false);
+  else if (std::exchange(Thread.UnfollowedAt, NeedNumber) == NeedNumber)
     return;
   Watches.forEachOverlap(RangeTy::everything(), [&](WatchTy &Watch) {
     if (Watch.NeedsFollowing && Watch.isArmed())
       Watch.lose(Why.value_or(Watch.GapIfUnfollowed));
+    Watch.noteUseBy(Thread.Actor);
   });
 }
 
@@ -85,7 +91,10 @@ void follow(HostThreadTy &Thread) {
 
 /// These may block our signal or take its handler away, or hand the stepping to
 /// a new thread or program.
-static bool endsStepping(long SystemCall) {
+static bool endsStepping(long SystemCall, const ucontext_t &Context) {
+  const bool OnlyAsks = !arch::getArguments(Context)[1];
+  if (SystemCall == SYS_rt_sigprocmask && OnlyAsks)
+    return false;
   constexpr long Clone3 = 435;
   constexpr long Calls[] = {
       SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_sigaltstack,
@@ -105,10 +114,12 @@ std::optional<GapTy> findObstacle(const ucontext_t &Context) {
 }
 
 bool takeStep(HostThreadTy &Thread, const ucontext_t &Context) {
-  if (!IsWanted || !Thread.IsRunning || Thread.UnfollowedDepth)
+  const bool IsFollowed = IsWanted && Thread.IsRunning;
+  Thread.setFollowed(IsFollowed);
+  if (!IsFollowed || Thread.UnfollowedDepth)
     return false;
   const std::optional<long> Call = arch::findNextSystemCall(Context);
-  if (!hasSteps(Thread) || (Call && endsStepping(*Call))) {
+  if (!hasSteps(Thread) || (Call && endsStepping(*Call, Context))) {
     leaveUnfollowed(Thread);
     return false;
   }
@@ -116,11 +127,17 @@ bool takeStep(HostThreadTy &Thread, const ucontext_t &Context) {
     leaveUnfollowed(Thread, GapTy::NoStep);
     return false;
   }
-  if (ApartLeft > 0) {
-    --ApartLeft;
+  // What libc does counts for whoever has called it.
+  Thread.IsStepOfRuntime = traps::isInRuntime(Context) ||
+                           (Thread.IsStepOfRuntime && traps::isInLibc(Context));
+  std::atomic<int> &Spare =
+      Thread.IsStepOfRuntime && RuntimeLeft > 0 ? RuntimeLeft : ApartLeft;
+  if (Spare > 0) {
+    --Spare;
     return true;
   }
-  --Thread.StepsLeft;
+  // Another thread may have taken the last of those since it was looked at.
+  Thread.StepsLeft -= Thread.StepsLeft != 0;
   GrantLeft.fetch_sub(1, std::memory_order_relaxed);
   TotalLeft.fetch_sub(1, std::memory_order_relaxed);
   return true;

@@ -33,9 +33,10 @@ void grant(unsigned NumSteps);
 /// used.
 unsigned grantApart(unsigned NumSteps);
 
-/// Says whether any watch has bytes outside protected pages. With \p IsNews,
-/// some watch has just come to depend on the threads being followed.
-void setWanted(bool IsNowWanted, bool IsNews);
+/// Says whether any watch has bytes outside protected pages.
+void setWanted(bool IsNowWanted);
+/// Some watch has just come to depend on the threads being followed.
+void noteNewNeed();
 
 LLVM_LIBRARY_VISIBILITY extern std::atomic<bool> IsWanted;
 void follow(HostThreadTy &Thread);
@@ -80,8 +81,8 @@ public:
   HostThreadTy &Thread = Own.Thread;
 };
 
-/// A call of libc that a thread cannot be followed through runs within one of
-/// these. Pages and watchpoints go on catching what it does.
+/// A call that a thread cannot be followed through runs within one of these.
+/// Pages and watchpoints go on catching what it does.
 class UnfollowedCallTy {
 public:
   UnfollowedCallTy() { ++Thread.UnfollowedDepth; }

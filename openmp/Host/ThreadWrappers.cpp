@@ -109,6 +109,15 @@ static int wrapCreateThread(pthread_t *Thread, const pthread_attr_t *Attributes,
   return Failure;
 }
 
+/// The first call sets much of libomp up, which would use all steps up.
+static void *wrapAllocateTask(void *Ident, int32_t Thread, int32_t Flags,
+                              size_t Size, size_t SharedSize, void *Routine,
+                              int64_t Device) {
+  const UnfollowedCallTy Unfollowed;
+  return OriginalOf<wrapAllocateTask>(Ident, Thread, Flags, Size, SharedSize,
+                                      Routine, Device);
+}
+
 void addThreadWrappers(WrapperTableTy &Table) {
   constexpr unsigned OneShot = SA_RESETHAND | SA_NODEFER;
   Table["sigaction"] = makeWrapper<wrapSetAction>();
@@ -125,6 +134,7 @@ void addThreadWrappers(WrapperTableTy &Table) {
   Table["__longjmp_chk"] = makeWrapper<wrapJump<3>>();
   Table["setcontext"] = makeWrapper<wrapJump<4>>();
   Table["swapcontext"] = makeWrapper<wrapJump<5>>();
+  Table["__kmpc_omp_target_task_alloc"] = makeWrapper<wrapAllocateTask>();
   Table["timer_create"] = makeWrapper<wrapCreateTimer>();
   Table["pthread_create"] = makeWrapper<wrapCreateThread>();
 }

@@ -65,6 +65,14 @@ public:
   /// good right.
   std::atomic<unsigned> NumSuspensions{0};
 
+  /// While only this task has it suspended, all others are followed instead.
+  std::atomic<const void *> SoleUser{nullptr};
+  /// \p Actor has used the memory, or has gone on unfollowed.
+  void noteUseBy(const void *Actor) {
+    if (const void *User = SoleUser; User && User != Actor)
+      lose(GapTy::OpenForATask);
+  }
+
   /// Some bytes whose reading matters have neither a page nor a watchpoint, so
   /// only a thread that is followed is seen to read them.
   std::atomic<bool> NeedsFollowing{false};

@@ -15,6 +15,7 @@
 #include "Host/Stepper.h"
 #include "Host/WatchTable.h"
 #include "Support/Lock.h"
+#include "Support/Symbolizer.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -39,7 +40,10 @@ void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact) {
   if (IsWrite && IsExact)
     queueWrite(Range);
   bool Matters = DeviceRanges.overlaps(Range);
-  Watches.forEachOverlap(Range, [&](const WatchTy &Watch) {
+  Watches.forEachOverlap(Range, [&](WatchTy &Watch) {
+    if (const HostThreadTy &Thread = HostThreadTy::get();
+        Thread.isInProgram() && Watch.isHarmedBy(Range, IsWrite))
+      Watch.noteUseBy(Thread.Actor);
     Matters |= Watch.isArmed() && Watch.isHarmedBy(Range, IsWrite);
   });
   if (!Matters || !HostThreadTy::get().isInProgram())
@@ -66,6 +70,10 @@ static bool approveWrapper(StringRef Path, StringRef Name,
                            SymbolFinderTy Find) {
   if (Name.contains("MPI_"))
     bindMPI(Find);
+  // The interposer has its own wrappers of these, which look at their caller.
+  if (Name.starts_with("__kmpc_") &&
+      findModule(Find(Name.data()), "").Module.contains("/libomp-sync-"))
+    return false;
   if (!OnBlockChange && !AreReusedBlocksWanted &&
       is_contained(
           {"malloc", "calloc", "aligned_alloc", "memalign", "posix_memalign"},

@@ -10,6 +10,7 @@
 
 #include "Interposer/Tasks.h"
 #include "Engine/TargetTask.h"
+#include "Host/Stepper.h"
 #include "Interposer/Constructs.h"
 #include "Interposer/DeviceCallbacks.h"
 #include "Interposer/KernelThreads.h"
@@ -93,6 +94,8 @@ static TaskDescriptorTy *allocateTargetTask(const void *Ident, int32_t Gtid,
     return OriginalAllocateTarget(Ident, Gtid, Flags, Size, SharedsSize,
                                   Routine, Device);
   }
+  // A first task takes more instructions than a check can afford to follow.
+  const UnfollowedCallTy Unfollowed;
   // The asynchronous API passes no location; its call is in flight.
   ThreadTy &Thread = Engine->getThread();
   const void *Caller = __builtin_return_address(0);

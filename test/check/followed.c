@@ -161,3 +161,18 @@ CASE(returnTooEarly) { // certain race Local went out of scope
   sendLocal();
 #pragma omp taskwait
 }
+
+// The runtime's work for a new site takes more steps than the program has.
+CASE(nowaitsInARow) { // clean
+  static int Other[3][Few];
+#pragma omp target nowait map(from : Small)
+  for (int I = 0; I < Few; ++I)
+    Small[I] = 1;
+#pragma omp target nowait map(Other[0])
+  ++Other[0][0];
+#pragma omp target nowait map(Other[1])
+  ++Other[1][0];
+#pragma omp target nowait map(Other[2])
+  ++Other[2][0];
+#pragma omp taskwait
+}

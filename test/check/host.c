@@ -65,7 +65,7 @@ CASE(readAtOneLateStep) { // certain race
 CASE(writeAtOneLateStep) { // certain race
   for (int Step = 1; Step <= 20; ++Step) {
 #pragma omp target nowait map(to : Small) // FIRST
-    Small[1] = Step;
+    (void)*(volatile int *)&Small[1];
     if (Step == 17 && !Fixed)
       Small[0] = Step; // SECOND
 #pragma omp taskwait

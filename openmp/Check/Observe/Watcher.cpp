@@ -167,14 +167,18 @@ void WatcherTy::inspectAllIn(RangeTy Range) {
           [&](PlaceInListTy Entry) WITH_SYSTEM_LOCK { endIfTampered(Entry); });
 }
 
-void WatcherTy::suspend(EntryTy &Entry, const void *Holder) {
+void WatcherTy::suspend(EntryTy &Entry, const void *Holder, bool IsTask) {
   WatchTy &Watch = *Entry.Watch;
   if (!is_contained(Entry.Holders, Holder)) {
     Entry.Holders.push_back(Holder);
     ++Watch.NumSuspensions;
   }
   HasSuspended = true;
-  if (HostThreadTy::get().areOthersRunning())
+  Watch.SoleUser = IsTask && Entry.Holders.size() == 1 ? Holder : nullptr;
+  stepper::noteNewNeed();
+  if (const HostThreadTy &Thread = HostThreadTy::get();
+      Watch.SoleUser ? Thread.areOthersRunningUnfollowed()
+                     : Thread.areOthersRunning())
     Watch.lose(GapTy::OpenForATask);
   pages::update(Watch);
 }
@@ -195,7 +199,7 @@ void WatcherTy::suspendForTask(const TaskTy &Task, bool IsLate) {
       [&](PlaceInListTy Entry) WITH_SYSTEM_LOCK {
         if (!IsLate && endIfTampered(Entry))
           return;
-        suspend(*Entry, &Task);
+        suspend(*Entry, &Task, /*IsTask=*/!IsLate);
         Service.noteChange();
       });
 }
@@ -217,14 +221,17 @@ void WatcherTy::resume(const void *Holder) {
     Watch.NeedsFollowing = false;
     --Watch.NumSuspensions;
     pages::update(Watch);
+    Watch.SoleUser = nullptr;
     Service.noteChange();
   }
 }
 
 void WatcherTy::noteRunning(const TaskTy *Task) {
   for (const EntryTy &Entry : Entries)
-    if (!Entry.Holders.empty() &&
-        !(Task && Task->isOrderedAfter(*Entry.Access.Task)))
+    if (Entry.Watch->SoleUser)
+      stepper::noteNewNeed();
+    else if (!Entry.Holders.empty() &&
+             !(Task && Task->isOrderedAfter(*Entry.Access.Task)))
       Entry.Watch->lose(GapTy::OpenForATask);
 }
 

@@ -106,12 +106,13 @@ void WatchServiceTy::shareWatchpoints() {
   else if (watchpoints::isAnyThreadWithout())
     WhyUnreliable = GapTy::TooManyThreads;
 
-  bool WantsSteps = false, HasNewNeed = false;
+  bool WantsSteps = false;
   for (WatchTy &Watch : Entries) {
     const bool IsFollowed = !Watch.Lasting || Watch.Lasting->WantsSteps;
     WantsSteps |= IsFollowed && hasEdges(Watch) &&
                   (WhyUnreliable || !arch::AreWatchpointsPrompt ||
                    !Plan.coversScalar(Watch));
+    WantsSteps |= Watch.SoleUser != nullptr;
     const bool NeedsFollowing = IsFollowed && IsCandidate(Watch) &&
                                 Watch.hasChangedEdges() &&
                                 (WhyUnreliable || !Plan.coversReadsOf(Watch));
@@ -119,12 +120,12 @@ void WatchServiceTy::shareWatchpoints() {
         Watch.WhyNoPages.value_or(WhyUnreliable.value_or(GapTy::PartOfAPage));
     if (Watch.NeedsFollowing.exchange(NeedsFollowing) || !NeedsFollowing)
       continue;
-    HasNewNeed = true;
+    stepper::noteNewNeed();
     // A thread can only start to be followed when it comes through our code.
-    if (HostThreadTy::get().areOthersRunning())
+    if (HostThreadTy::get().areOthersRunningUnfollowed())
       Watch.lose(Watch.GapIfUnfollowed);
   }
-  stepper::setWanted(WantsSteps, HasNewNeed);
+  stepper::setWanted(WantsSteps);
 }
 
 void WatchServiceTy::commit() {
@@ -159,7 +160,7 @@ void WatchServiceTy::useUnseen(RangeTy Range, function_ref<void()> Use) {
 
 void abandonWatches() {
   const OwnCodeTy Own;
-  stepper::setWanted(false, false);
+  stepper::setWanted(false);
   pages::noteFork();
   Watches.forEachOverlap(RangeTy::everything(), [](WatchTy &Watch) {
     Watch.IsGone = true;

@@ -15,7 +15,10 @@ SUBSCRIBERS = [
     "Check/Observe/Checker.h", "Cure/Curer.h", "Cure/Probes.h",
     "Replay/Subscriber/Replayer.h",
 ]
-ENGINE = [*SHARED, "Force", "Report", "Buffers/Tracker.h", *SUBSCRIBERS, "Engine"]
+ENGINE = [
+    *SHARED, "Force", "Report", "Host/Stepper.h", "Buffers/Tracker.h", *SUBSCRIBERS,
+    "Engine",
+]
 TOOL = [*SHARED, "Tool/Common", "Tool/Launch"]
 PROCESSORS = ["Arch/X86_64", "Arch/AArch64"]
 MAY_INCLUDE = {
