@@ -105,6 +105,12 @@ TEST(Compare, LetsOnlySeveralWritersChangePlaces) {
 TEST(Compare, LetsAProgramSayWhereItRuns) {
   EXPECT_TRUE(OutputsTy{"Number of devices: 0\non the host"}.passes(
       "Number of devices: 4\non the GPU"));
+  EXPECT_TRUE(
+      OutputsTy{"NOTE - Kernel ran on the host!"}.passes("Running on GPU 0"));
+  EXPECT_FALSE(
+      OutputsTy{"ran 8 steps on the host"}.passes("ran 7 steps on the device"));
+  EXPECT_FALSE(OutputsTy{"test ran on the host: passed"}.passes(
+      "test ran on the device: failed"));
   EXPECT_FALSE(OutputsTy{"sum over threads: 8"}.passes("sum over threads: 4"));
 }
 
@@ -160,4 +166,19 @@ TEST(Compare, TakesIntegersExactlyAndLetsAStampVary) {
   EXPECT_TRUE(Runs.passes(Make(1798000077, 20000000)));
   EXPECT_FALSE(Runs.passes(Make(1798000000, 20000001)));
   EXPECT_FALSE(Runs.passes(Runs.Plain + "x"));
+}
+
+TEST(Compare, TakesNumbersThatAreNotNormalForZero) {
+  EXPECT_TRUE(OutputsTy{"radius 6.94E-310"}.passes("radius 4.6E-310"));
+  EXPECT_FALSE(OutputsTy{"radius 6.94E-300"}.passes("radius 4.6E-300"));
+}
+
+TEST(Compare, ComparesTheStartOfDataWhoseSizeTurnsOnRounding) {
+  const std::string Record = makeData<double>(0, 0);
+  const OutputsTy Runs{Record + Record, makeData<double>(0, 1e-15)};
+  ASSERT_TRUE(Runs.learn());
+  EXPECT_TRUE(Runs.passes(Record + Record + Record));
+  EXPECT_FALSE(Runs.passes(makeData<double>(0, 0, 50) + Record));
+  EXPECT_FALSE(Runs.passes(Record.substr(0, 800)));
+  EXPECT_TRUE((OutputsTy{"\1\2\3\4\5", "\6\3\1\2"}.passes("\4\4\4\4")));
 }

@@ -48,7 +48,8 @@ struct LayoutTy {
 
 class DataExpectationTy final : public ExpectationTy {
 public:
-  DataExpectationTy(const SamplesTy &Samples, const RulesTy &Rules);
+  DataExpectationTy(const SamplesTy &Samples, const RulesTy &Rules,
+                    bool IsOnlyStart);
   DifferenceTy compare(StringRef Output, bool) const override;
 
 private:
@@ -68,6 +69,8 @@ private:
 
   const StringRef Plain, Varied;
   const RulesTy Rules;
+  /// The samples are only the starts of outputs whose size turns on rounding.
+  const bool IsOnlyStart;
   /// These bytes may vary, as do all from some place on.
   std::vector<bool> IsFree;
   size_t FreeFrom = SIZE_MAX;
@@ -206,33 +209,37 @@ void DataExpectationTy::forEachDifference(
 }
 
 DataExpectationTy::DataExpectationTy(const SamplesTy &Samples,
-                                     const RulesTy &Rules)
+                                     const RulesTy &Rules, bool IsOnlyStart)
     : Plain(Samples.Plain), Varied(Samples.Varied), Rules(Rules),
-      IsFree(Plain.size()) {
+      IsOnlyStart(IsOnlyStart), IsFree(Plain.size()) {
   Variation.NumParts = Plain.size();
   // Data that varies this much is not of use, and would take long to go
   // through.
   constexpr size_t MaxFree = 1 << 16;
   size_t FreeEnd = 0;
+  auto LetVary = [&](size_t At, auto &Layout) {
+    if (Layout)
+      return true;
+    // The other bytes of the same number may be the next to differ.
+    constexpr size_t Near = sizeof(double) - 1;
+    const size_t Begin = std::max(At - std::min(At, Near), FreeEnd);
+    if (Begin > FreeEnd || !FreeEnd)
+      Variation.Free.push_back(formatv("the bytes around {0}", At));
+    if (Variation.NumFree > MaxFree)
+      FreeFrom = Begin;
+    FreeEnd =
+        At >= FreeFrom ? Plain.size() : std::min(At + Near + 1, Plain.size());
+    for (size_t Place = Begin; Place < FreeEnd; ++Place) {
+      Variation.NumFree += !IsFree[Place];
+      IsFree[Place] = true;
+    }
+    return FreeEnd < Plain.size();
+  };
   if (Samples.Skewed)
-    forEachDifference(
-        *Samples.Skewed, /*IsSample=*/true, [&](size_t At, auto &Layout) {
-          if (Layout)
-            return true;
-          // The other bytes of the same number may be the next to differ.
-          constexpr size_t Near = sizeof(double) - 1;
-          const size_t Begin = std::max(At - std::min(At, Near), FreeEnd);
-          if (Begin > FreeEnd || !FreeEnd)
-            Variation.Free.push_back(formatv("the bytes around {0}", At));
-          if (Variation.NumFree > MaxFree)
-            FreeFrom = Begin;
-          FreeEnd = At >= FreeFrom ? Plain.size()
-                                   : std::min(At + Near + 1, Plain.size());
-          for (size_t Place = Begin; Place < FreeEnd; ++Place)
-            IsFree[Place] = true;
-          Variation.NumFree += FreeEnd - Begin;
-          return FreeEnd < Plain.size();
-        });
+    forEachDifference(*Samples.Skewed, /*IsSample=*/true, LetVary);
+  // Compressed data, for one, has no start that stays alike.
+  if (FreeEnd = 0; IsOnlyStart && FreeFrom == SIZE_MAX)
+    forEachDifference(Varied, /*IsSample=*/false, LetVary);
   forEachDifference(Varied, /*IsSample=*/true, [&](size_t At, auto &Layout) {
     Variation.IsAmbiguous = !Layout && !Samples.Skewed;
     if (!IsFree[At] && Variation.Rounded.empty() && !Rules.Tolerance)
@@ -255,7 +262,8 @@ std::string DataExpectationTy::show(StringRef Output, size_t At) const {
 
 DifferenceTy DataExpectationTy::compare(StringRef Output, bool) const {
   DifferenceTy Result;
-  if (Output.size() != Plain.size())
+  if (IsOnlyStart ? Output.size() < Plain.size()
+                  : Output.size() != Plain.size())
     return {formatv("{0} bytes for {1}", Output.size(), Plain.size()), "", ""};
   forEachDifference(Output, /*IsSample=*/false, [&](size_t At, auto &Layout) {
     if (IsFree[At])
@@ -270,10 +278,16 @@ DifferenceTy DataExpectationTy::compare(StringRef Output, bool) const {
 
 std::unique_ptr<ExpectationTy> expectData(const SamplesTy &Samples,
                                           const RulesTy &Rules) {
-  if (Samples.Varied.size() != Samples.Plain.size() ||
-      Samples.Skewed.value_or(Samples.Plain).size() != Samples.Plain.size())
+  if (Samples.Skewed.value_or(Samples.Plain).size() != Samples.Plain.size())
     return nullptr;
-  return std::make_unique<DataExpectationTy>(Samples, Rules);
+  // Other rounding may give a time loop one more record, or one fewer.
+  const size_t Size = std::min(Samples.Plain.size(), Samples.Varied.size());
+  SamplesTy Starts{Samples.Plain.take_front(Size),
+                   Samples.Varied.take_front(Size), Samples.Skewed};
+  if (Starts.Skewed)
+    Starts.Skewed = Starts.Skewed->take_front(Size);
+  return std::make_unique<DataExpectationTy>(
+      Starts, Rules, Samples.Plain.size() != Samples.Varied.size());
 }
 
 } // namespace ompsync

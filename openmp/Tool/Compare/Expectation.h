@@ -81,7 +81,8 @@ public:
 std::unique_ptr<ExpectationTy>
 expectText(StringRef Reference, const std::optional<SamplesTy> &Samples,
            const RulesTy &Rules);
-/// The plain sample is the reference. This returns null if the size varies.
+/// The plain sample is the reference. This returns null if the size varies
+/// by more than rounding.
 std::unique_ptr<ExpectationTy> expectData(const SamplesTy &Samples,
                                           const RulesTy &Rules);
 bool isText(StringRef Bytes);

@@ -77,6 +77,28 @@ bool FieldTy::countsProcessors() const {
           (hasAnyOf(Before, Names) && hasAnyOf(Before, {"num", "avail"})));
 }
 
+bool saysWhereItRuns(StringRef Line) {
+  if (!hasAnyOf(Line, {"host", "cpu", "gpu", "device", "accelerator"}) ||
+      hasAnyOf(Line, {"pass", "fail", "err", "wrong", "correct", "match"}))
+    return false;
+  SmallVector<StringRef> Words;
+  SplitString(Line, Words, " \t.,:;!-()[]");
+  const ParsedLineTy Parsed(Line);
+  // The only number that it may have is that of a device.
+  return all_of(Parsed.Fields,
+                [](const FieldTy &Field) {
+                  const StringRef Label = Field.Before.rtrim(" #:");
+                  return Field.IsWhole &&
+                         (Label.ends_with_insensitive("gpu") ||
+                          Label.ends_with_insensitive("device"));
+                }) &&
+         any_of(Words, [](StringRef Word) {
+           return isOneOf(Word,
+                          {"ran", "runs", "running", "executed", "executing",
+                           "using", "offloaded", "offloading"});
+         });
+}
+
 static bool startsWithDigit(StringRef Text) {
   return !Text.empty() && isDigit(Text.front());
 }

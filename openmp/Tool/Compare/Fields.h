@@ -40,6 +40,9 @@ struct FieldTy {
   bool countsProcessors() const;
 };
 
+/// Returns whether \p Line is one like "Running on device 0".
+bool saysWhereItRuns(StringRef Line);
+
 struct ParsedLineTy {
   explicit ParsedLineTy(StringRef Line);
 

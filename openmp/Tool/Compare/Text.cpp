@@ -88,6 +88,7 @@ LinesTy TextExpectationTy::splitLines(StringRef Text) const {
     Line.consume_back("\r");
     // The two highest hashes are not allowed in a set.
     if (!Line.trim().empty() &&
+        !(Rules.IsFromElsewhere && saysWhereItRuns(Line)) &&
         !(Rules.IgnoredLines && Rules.IgnoredLines->match(Line)))
       Lines.push_back(
           {Line.rtrim(), xxh3_64bits(ParsedLineTy(Line).Shape) >> 1});
@@ -354,6 +355,10 @@ bool TextExpectationTy::isWithinRounding(const FieldTy &Got,
   if (Rules.Tolerance || IsCount)
     return Learnt > 0 ? Distance <= Learnt
                       : Distance == 0 && (!IsCount || Size == 0);
+  // A GPU may flush these to zero, and a stray pointer prints as one.
+  if (std::max(std::abs(GotValue), std::abs(RightValue)) <
+      std::numeric_limits<double>::min())
+    return true;
   // One in a million is no rounding of 1000000.0.
   const bool IsExact =
       Right.getUnit() < 1 && RightValue == std::round(RightValue);

@@ -52,6 +52,7 @@ private:
 
   bool isSetBeforeMapping(StringRef Name) const;
   Error planUpload();
+  bool isRepointed(const ItemTy &Exit) const;
   Error mendExit(const ItemTy &Exit);
   Error planDownload();
 
@@ -459,6 +460,22 @@ Error CopyPlannerTy::planUpload() {
   return Host.empty() ? updateBesideKernel() : updateBesideHost();
 }
 
+/// Returns whether the pointer may lead elsewhere than when it was mapped.
+bool CopyPlannerTy::isRepointed(const ItemTy &Exit) const {
+  const NodeTy &Directive = Exit.getDirective(),
+               &Mapper = Mapping->getDirective();
+  const std::string Name = getKey(Exit.Tokens);
+  return Mapper.getFunction() == Directive.getFunction() &&
+         Directive.getFunction()->findBelow([&](const NodeTy &Node) {
+           return Node.Kind == NodeTy::Simple && Node.Begin > Mapper.Begin &&
+                  Node.Begin < Directive.Begin &&
+                  ((getToken(Node.Tokens, 0) == Name &&
+                    getToken(Node.Tokens, 1) ==
+                        (Node.Source.IsFortran ? "=>" : "=")) ||
+                   (mentions(Node, "swap") && mentions(Node, Name)));
+         });
+}
+
 Error CopyPlannerTy::mendExit(const ItemTy &Exit) {
   const NodeTy &Directive = Exit.getDirective();
   if (Error Err = Program.checkCurrent(Directive.Source))
@@ -469,6 +486,20 @@ Error CopyPlannerTy::mendExit(const ItemTy &Exit) {
           .size() == 1;
   const bool HasSection = Exit.Tokens.size() >= Mapping->Tokens.size() &&
                           !StringRef(Exit.spell()).ends_with(":0]");
+  if (isRepointed(Exit)) {
+    // Which of two swapped buffers has the result may turn on the input.
+    std::vector<ItemTy> Swapped = findItems(Directive, "map");
+    erase_if(Swapped, [&](auto &Item) { return !isRepointed(Item); });
+    if (Swapped.size() < 2 || !IsMappedOnce || !HasSection)
+      return createStringError(rt::printable(Key) + " may point elsewhere at " +
+                               Directive.describe());
+    for (const ItemTy &Item : Swapped)
+      if (!Item.Clause.downloads())
+        Plan.Changes.setType(Item, "from");
+    Plan.Advice =
+        "map each of the swapped buffers as from at " + Directive.describe();
+    return Error::success();
+  }
   if (!Exit.Clause.downloads() && IsMappedOnce && HasSection)
     return setType(Exit, "from");
   const std::optional<SpellingTy> Data =

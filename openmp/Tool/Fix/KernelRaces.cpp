@@ -382,14 +382,18 @@ Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
     return createStringError("no one clause or directive ends this race");
   if (isOneOf(Race.Cause, "scratch overwrite"))
     return planPrivate(*Statement, Plan);
-  if (Race.Cause != "teams")
-    return planUpdate(*Statement, Race.IsScalar, Plan);
-  // The statement is the directive that reduces within one team.
   const std::string Name = Statement->Source.fold(Race.Variable);
+  // An optimizer gives a sum that it has kept in a register its loop's line.
+  const bool IsLoop = Race.IsScalar && Statement->Kind != NodeTy::Simple &&
+                      !mentions(*Statement, Name);
+  if (Race.Cause != "teams" && !IsLoop)
+    return planUpdate(*Statement, Race.IsScalar, Plan);
+  // Otherwise the statement is the directive that reduces within one team.
   for (const NodeTy *User : findUsers(*Statement, Name))
     if (planReduction(*User, Name, Plan))
       return Error::success();
-  return createStringError("the teams' results are not combined in one way");
+  return createStringError(
+      "the parts of the result are not combined in one way");
 }
 
 } // namespace ompsync::fix
