@@ -39,6 +39,7 @@ CASE(exclusiveOnAClosedPage) { // gap could not be run alone
 }
 
 static void skipInstruction(int Signal, siginfo_t *Info, void *Context) {
+  (void)Signal, (void)Info;
   ((ucontext_t *)Context)->uc_mcontext.pc += 4;
 }
 

@@ -96,7 +96,7 @@ CASE(firstElementOfALargeBlock) { // possible stale element 3 of X
 }
 
 CASE(lateWriteToASmallArray) { // possible stale element 9 of X
-  double *X = make(4 * Small), Sum = 0;
+  double *X = make(4L * Small), Sum = 0;
 #pragma omp target data map(to : X[0 : 4 * Small]) map(Sum) // SECOND
   for (int Step = 0; Step < 5000; ++Step) {
     X[9] += Step == 4900 && !Fixed;

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 int main(void) {
-  setbuf(stdout, NULL);
+  setvbuf(stdout, NULL, _IONBF, 0);
   for (int Step = 1;; ++Step) {
 #pragma omp target
     printf("kernel %d\n", Step);

@@ -30,6 +30,7 @@ static volatile int Stage, Sink;
 static _Alignas(1 << 16) int Large[1 << 16];
 
 static int keepLock(struct dl_phdr_info *Info, size_t Size, void *Data) {
+  (void)Info, (void)Size, (void)Data;
   for (Stage = Held; Stage != Done;)
     usleep(1000);
   return 1;
@@ -39,7 +40,7 @@ static void *takeLock(void *Data) {
   while (Stage != Wanted)
     usleep(1000);
   dl_iterate_phdr(keepLock, NULL);
-  return NULL;
+  return Data;
 }
 
 int main(int Argc, char **Argv) {

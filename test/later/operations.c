@@ -24,20 +24,23 @@ static void relabel(ompt_scope_endpoint_t Endpoint, ompt_data_t *Task,
                     ompt_target_data_op_t Kind, void *From, int FromDevice,
                     void *To, int ToDevice, size_t Size, const void *Caller) {
   enum { Memset = 8 };
+  const char *Wanted = getenv("KIND");
   if (Kind == ompt_target_data_transfer_to_device ||
       Kind == ompt_target_data_transfer_from_device)
-    Kind = IsInMemset ? Memset : strtol(getenv("KIND"), NULL, 10);
+    Kind = IsInMemset || !Wanted ? Memset : strtol(Wanted, NULL, 10);
   Theirs(Endpoint, Task, Target, Id, Kind, IsInMemset ? NULL : From, FromDevice,
          To, ToDevice, Size, Caller);
 }
 
 static int askForCallback(ompt_function_lookup_t Lookup, int Device,
                           ompt_data_t *Data) {
+  (void)Device, (void)Data;
   return ((ompt_get_callback_t)Lookup("ompt_get_callback"))(
       ompt_callback_target_data_op_emi, (ompt_callback_t *)&Theirs);
 }
 
 static int swapCallback(struct dl_phdr_info *Info, size_t Size, void *Data) {
+  (void)Size, (void)Data;
   for (int I = 0; I < Info->dlpi_phnum; ++I) {
     const ElfW(Phdr) *Segment = &Info->dlpi_phdr[I];
     // NOLINTNEXTLINE(performance-no-int-to-ptr)

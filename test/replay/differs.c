@@ -65,7 +65,7 @@ CASE(offloadFlag) { // clean
 CASE(fused) { // correct
   float A[N];
   for (int I = 0; I < N; ++I)
-    A[I] = 1 + I / 7.0F;
+    A[I] = 1 + (float)I / 7.0F;
   int Count = 0;
 #pragma omp target teams distribute parallel for reduction(+ : Count)
   for (int I = 0; I < N; ++I) {

@@ -78,6 +78,7 @@ CASE(systemCall) { // gap calls the system
 CASE(crashes) { // gap its CPU version crashed
   int Value = 0;
 #pragma omp target map(Value) // FIRST
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   *(IsOnDevice ? &Value : (volatile int *)(long)(Value + 8)) = 1;
   REQUIRE(Value == 1);
 }
@@ -94,8 +95,8 @@ static void touchMuch(int Shift) {
   enum { Count = 80 << 8, Stride = 1024 };
   int *Data = omp_target_alloc((size_t)Count * Stride * sizeof(int), 0);
 #pragma omp target teams distribute parallel for is_device_ptr(Data)
-  for (int I = 0; I < Count; ++I)
-    Data[(I >> Shift) * Stride] = I, Data[I * Stride + 1] = 1;
+  for (long I = 0; I < Count; ++I)
+    Data[(I >> Shift) * Stride] = (int)I, Data[I * Stride + 1] = 1;
 }
 
 CASE(inPart) { // gap only some of the kernel's iterations

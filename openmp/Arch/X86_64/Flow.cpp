@@ -207,7 +207,7 @@ private:
   }
 
   void updateByArithmetic() {
-    enum { Or = 1, And = 4, Xor = 6, Compare = 7 };
+    enum : uint8_t { Or = 1, And = 4, Xor = 6, Compare = 7 };
     const bool HasConstant = !isArithmetic() || Opcode.Number % 8 >= 4;
     const unsigned Operation = isArithmetic() ? Opcode.Number / 8 : Variant;
     ValueTy Result = KnownValuesTy::Unknown;

@@ -33,7 +33,8 @@ bool FindingQueueTy::addDoubt(const FindingKeyTy &Key) {
   DoubtTy &Doubt = OfSite[Key];
   // What has done no harm at one launch may at a later one.
   constexpr uint64_t FirstTimes = 8;
-  if (++Doubt.Count <= FirstTimes || isPowerOf2_64(Doubt.Count))
+  ++Doubt.Count;
+  if (Doubt.Count <= FirstTimes || isPowerOf2_64(Doubt.Count))
     askForReplay(Key.First.Site);
   return !Doubt.IsAnswered;
 }

@@ -305,7 +305,8 @@ bool HostEndTy::endKernel(const PlaceTy &Kernel, RangeTy Written,
     return false;
   if (Changes.First) {
     // Only a replay shows a kernel's write of the value that was there.
-    if (!(Asked[Kernel.Stack] |= IsReplayed))
+    Asked[Kernel.Stack] |= IsReplayed;
+    if (!Asked[Kernel.Stack])
       Bytes.doubtChanges();
     if (IsReplayed || !Asked[Kernel.Stack])
       Changes = Bytes.findChanges();

@@ -226,10 +226,10 @@ void HostEndObserverTy::releasing(BufferTy &Buffer) {
   IsWanted &=
       Buffer.IsOnHostDevice || Construct.Tracker.Devices.mayCopyWhileMapping();
   const double Start = Ends.Shared.getElapsed();
-  if (!End && IsWanted &&
-      (End = Ends.add(Buffer, Buffer.Host, Construct.Stack))) {
-    const GuardTy Guard(SystemLock);
-    End->endKernel(Construct.Place, Own->second, /*HasWritten=*/true);
+  if (!End && IsWanted) {
+    End = Ends.add(Buffer, Buffer.Host, Construct.Stack);
+    if (const GuardTy Guard(SystemLock); End)
+      End->endKernel(Construct.Place, Own->second, /*HasWritten=*/true);
   }
   if (!End)
     return;

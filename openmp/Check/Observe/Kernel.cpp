@@ -154,7 +154,7 @@ void KernelObserverTy::lookAfter(ReachTy &Reached) const {
   const ArrayRef<char> Before = Reached.Before.getBytes();
   auto Inspect = [&](const char *After) {
     if (Before.size() <= limits::PointerSearchBytes &&
-        std::memcmp(After, Before.data(), Before.size()))
+        std::memcmp(After, Before.data(), Before.size()) != 0)
       Reached.After.assign(After, After + Before.size());
   };
   if (Reached.Compared)

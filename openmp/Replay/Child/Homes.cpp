@@ -95,7 +95,7 @@ void saveResults() {
   for (const PieceTy &Piece : Space.getPieces())
     if (std::memcmp(Piece.Range.getPointer(),
                     Space.get(ImageTy::Initial, Piece).data(),
-                    Piece.Range.size()))
+                    Piece.Range.size()) != 0)
       Space.set(Child.Plan->Output, Piece, Piece.Range.getPointer());
 }
 

@@ -31,7 +31,7 @@ SmallVector<uint32_t> alter(ReplayTy &Replay, ArrayRef<AltererTy> Alterers,
     Bytes.assign(Initial.begin(), Initial.end());
     for (const AltererTy Alterer : Alterers)
       Alterer(Replay, Piece, Bytes);
-    if (std::memcmp(Bytes.data(), Initial.data(), Bytes.size())) {
+    if (std::memcmp(Bytes.data(), Initial.data(), Bytes.size()) != 0) {
       Space.set(ImageTy::Altered, Piece, Bytes.data());
       Buffers.insert(Home.Buffer);
     }

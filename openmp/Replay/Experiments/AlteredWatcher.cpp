@@ -98,7 +98,8 @@ private:
     Range = Range & Piece.Range;
     return Range && Space.has(ImageTy::Altered, Piece) &&
            std::memcmp(getBytes(ImageTy::Initial, Piece, Range),
-                       getBytes(ImageTy::Altered, Piece, Range), Range.size());
+                       getBytes(ImageTy::Altered, Piece, Range),
+                       Range.size()) != 0;
   }
 
   MutableArrayRef<PartTy> findParts(uintptr_t Page) const {

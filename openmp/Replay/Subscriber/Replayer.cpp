@@ -248,7 +248,8 @@ std::optional<AllowanceTy> LaunchListenerTy::findAllowance() {
   if (Replayer.Findings.takeDoubts(Kernel->Site) && !Kernel->IsSettled)
     Claim = ClaimTy::Urgent;
   if (Replayer.IsSampled) {
-    if (const double Seconds = Replayer.Budget.allow(Claim, Elapsed))
+    if (const double Seconds = Replayer.Budget.allow(Claim, Elapsed);
+        Seconds > 0)
       return AllowanceTy{Seconds, limits::ReplayBytes};
   } else if (Kernel->NextChosen = Replayer.Choice.findNext(Location, Number);
              Kernel->NextChosen == Number) {

@@ -83,10 +83,10 @@ static std::string describe(const ThreadIdTy &Id) {
   const RangeTy Own = Id.Iterations;
   const std::string Team =
       Id.Team == ThreadIdTy::None ? "" : "team " + std::to_string(Id.Team);
-  const std::string Thread = Id.Thread == ThreadIdTy::None
-                                 ? Team
-                                 : "thread " + std::to_string(Id.Thread) +
-                                       (Team.empty() ? "" : " of " + Team);
+  std::string Thread = Id.Thread == ThreadIdTy::None
+                           ? Team
+                           : "thread " + std::to_string(Id.Thread) +
+                                 (Team.empty() ? "" : " of " + Team);
   if (!Own)
     return Thread;
   return Own.size() == 1

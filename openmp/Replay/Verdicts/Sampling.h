@@ -59,8 +59,12 @@ private:
 
     /// What changes all the time, as the number of a step does, is no news.
     bool take(uint64_t New, bool IsKnown, unsigned Limit) {
-      return LLVM_UNLIKELY(Value != New) && (Value = New, IsKnown) &&
-             NumChanges < Limit && ++NumChanges;
+      if (LLVM_LIKELY(Value == New))
+        return false;
+      Value = New;
+      const bool IsNews = IsKnown && NumChanges < Limit;
+      NumChanges += IsNews;
+      return IsNews;
     }
   };
 

@@ -15,6 +15,7 @@
 #include "llvm/Support/Format.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <array>
 #include <cmath>
 
 namespace llvm::omp::target::force_sync::replay {
@@ -34,10 +35,15 @@ template <typename Ty> static bool isNumber(Ty Value) {
   return Value == 0 || std::isnormal(Value);
 }
 
+template <typename Ty> static bool haveSameBits(Ty A, Ty B) {
+  using BytesTy = std::array<char, sizeof(Ty)>;
+  return bit_cast<BytesTy>(A) == bit_cast<BytesTy>(B);
+}
+
 template <typename Ty> static bool isComputedNaN(Ty Value) {
   const Ty Positive = std::abs(Value), Usual = NAN;
   // A GPU sets all the bits of a float's.
-  return !std::memcmp(&Positive, &Usual, sizeof(Ty)) ||
+  return haveSameBits(Positive, Usual) ||
          (std::isnan(Value) && !std::signbit(Value));
 }
 
@@ -47,8 +53,7 @@ static bool isNear(uint64_t A, uint64_t B, unsigned Half,
   // Rounding all one way shows less than the worst that rounding can do.
   constexpr double Margin = 64;
   const Ty One = read<Ty>(A, Half), Other = read<Ty>(B, Half);
-  if (!std::memcmp(&One, &Other, sizeof(Ty)) ||
-      (isComputedNaN(One) && isComputedNaN(Other)))
+  if (haveSameBits(One, Other) || (isComputedNaN(One) && isComputedNaN(Other)))
     return true;
   double Allowed = Tolerance * std::max(std::abs(One), std::abs(Other));
   for (const uint64_t Word : Rounded)

@@ -166,20 +166,20 @@ static bool isOnlyRounding(const CuresTy &Cures, const TrialsTy &Trials,
 Expected<CureResultTy> findCures(TrialsTy &Trials, const JournalTy &Journal) {
   CureResultTy Result;
   CureRunnerTy Runner(Trials, Result);
-  std::optional<Error> Problem;
+  Error Problem = Error::success();
   auto Ask = [&](const CureTrialTy &Trial,
                  const ProgressTy &Progress) -> CureOutcomeTy {
     Expected<CureOutcomeTy> Outcome = Runner.run(Trial, Progress);
     if (Outcome)
       return std::move(*Outcome);
-    Problem.emplace(Outcome.takeError());
+    Problem = joinErrors(std::move(Problem), Outcome.takeError());
     return {OutcomeTy::NotRun};
   };
   static_cast<CureFindingTy &>(Result) = searchForCures(
       {makeHints(Journal), Trials.hasPassedUnchecked(), Trials.getNumTrials()},
       Ask);
   if (Problem)
-    return std::move(*Problem);
+    return std::move(Problem);
   if (isOnlyRounding(Result.Cures, Trials, Journal)) {
     Result.Ending = CureFindingTy::OnlyRounding;
     Result.Cures.clear();

@@ -112,7 +112,8 @@ CopyPlannerTy::findRunItems(function_ref<bool(const NodeTy &)> Fits,
 Error CopyPlannerTy::findMapping() {
   if (Key.empty())
     return createStringError("the compiler gave the data no name");
-  if ((IsGlobal = !Copy.Origin.Line))
+  IsGlobal = !Copy.Origin.Line;
+  if (IsGlobal)
     return Error::success();
   const NodeTy *Origin = nullptr;
   if (Error Err = Program.findSite(Copy.Origin, Key).moveInto(Origin))

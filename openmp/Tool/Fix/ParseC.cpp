@@ -170,8 +170,8 @@ private:
     size_t Index = Open - 2 - (getToken(Head, Open - 2) == "~");
     if (getToken(Head, Index) == "::") {
       if (getToken(Head, --Index) == ">")
-        while (Index && Head[Index--] != "<")
-          ;
+        for (bool IsPast = false; Index && !IsPast; --Index)
+          IsPast = Head[Index] == "<";
       Node.ClassName = getToken(Head, Index);
     }
     Node.Tokens = getInside(Head, Open).vec();
@@ -260,9 +260,11 @@ private:
       return TokensTy();
     if (getToken(Before, Index - 1) != ")")
       return std::nullopt;
-    for (int Open = 0; Index--;)
-      if (!(Open += (Before[Index] == ")") - (Before[Index] == "(")))
+    for (int Open = 0; Index--;) {
+      Open += (Before[Index] == ")") - (Before[Index] == "(");
+      if (!Open)
         break;
+    }
     const StringRef Start = getToken(Before, Index - 1);
     if (Start == "]" || Start.ends_with("LAMBDA"))
       return getInside(Before, Index);
@@ -335,8 +337,8 @@ private:
       parseSimple(Node);
     } else if (peek() == "case" || (isName(peek()) && peek(1) == ":")) {
       Node.Kind = NodeTy::Label;
-      while (At < Tokens.size() && Tokens[At++] != ":")
-        ;
+      for (bool IsPast = false; At < Tokens.size() && !IsPast; ++At)
+        IsPast = Tokens[At] == ":";
     } else if (isOneOf(peek(), "for while") || isAtMacro()) {
       Node.Kind = NodeTy::Loop;
       parseHeadAndBody(Node);

@@ -78,7 +78,8 @@ private:
     while (!(Rest = Rest.ltrim()).empty() && Rest.front() != '!') {
       const StringRef Token = takeToken(Rest, /*IsFortran=*/true);
       StatementTy &Statement = Statements.back();
-      if ((IsContinued = Token == "&"))
+      IsContinued = Token == "&";
+      if (IsContinued)
         continue;
       if (Token == ";") {
         const size_t Next = Source.getBegin(Rest.ltrim());

@@ -139,7 +139,9 @@ const ConditionalTy *SourceTy::findConditional(size_t Offset) const {
 const NodeTy *SourceTy::findStatement(unsigned Line, unsigned Column) const {
   const StringRef Whole = getLine(Line);
   StringRef Rest = Whole.substr(Column ? Column - 1 : 0).ltrim();
-  if (Rest.empty() && (Rest = Whole.ltrim()).empty())
+  if (Rest.empty())
+    Rest = Whole.ltrim();
+  if (Rest.empty())
     return nullptr;
   const size_t Offset = Rest.begin() - Text.data();
   const size_t LineEnd = Whole.end() - Text.data();

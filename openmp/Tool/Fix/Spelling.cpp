@@ -214,7 +214,7 @@ static std::optional<SpellingTy> findMappedAs(StringRef Key,
   for (const NodeTy *Directive : Place.getFunction()->collect(
            [](const NodeTy &Node) { return Node.has("target"); }))
     for (const ItemTy &Item : findItems(*Directive, "map", Key))
-      if (const SpellingTy Found{Item.spell(), Directive};
+      if (SpellingTy Found{Item.spell(), Directive};
           Found.holdsAt(Place) && !StringRef(Found.Text).ends_with(":0]") &&
           (Place.Source.IsFortran || Item.Tokens.back() == "]"))
         return Found;

@@ -598,6 +598,7 @@ CASE(needsWhatWasPutOff) {
     void *Result = NULL;
     int Status = 1;
     FILE *File = tmpfile();
+    REQUIRE(File);
     if (Use == 0) {
       REQUIRE(holds(Data, 7));
     } else if (Use == 1) {
