@@ -10,6 +10,8 @@
 
 #include "Arch/AArch64/StepPlan.h"
 
+#include <iterator>
+
 namespace llvm::omp::target::force_sync::aarch64 {
 
 static bool holds(unsigned Condition, uint64_t State) {
