@@ -171,6 +171,9 @@ bool ReplayTy::runBaseline(LessonsTy &Lessons, AllowanceTy Allowance) {
   Gap = GapTy::ReplayNotStarted;
   if (!findLauncher())
     return false;
+  arch::initializeSteps();
+  if (!arch::canStep())
+    return false;
   Space = WorkspaceTy::create(
       findHomes(Subject, Program, Call.Launcher.StackPointer), Allowance.Bytes);
   if (!Space)
