@@ -74,11 +74,14 @@ void ThreadObserverTy::endThread() {
 LLVM_ATTRIBUTE_NOINLINE void
 ThreadObserverTy::updateWatches(const TaskEffectTy &Effect,
                                 const ObservedThreadTy &Thread) {
+  std::optional<StackTy> Stack;
+  if (Effect.HasWaited && Watcher.hasNewLocals())
+    Stack.emplace().capture(/*IsInSignalHandler=*/false);
   const GuardTy Guard(SystemLock);
   if (Effect.Ended)
     Watcher.resume(Effect.Ended.get());
   if (Effect.HasWaited)
-    Watcher.endWhatIsOver();
+    Watcher.endWhatIsOver(Stack ? &*Stack : nullptr);
   if (Effect.Begun)
     Watcher.suspendForTask(*Effect.Begun);
   if (Thread.isRunning())

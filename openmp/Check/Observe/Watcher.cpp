@@ -151,6 +151,8 @@ void WatcherTy::start(HostCopyTy Copy, unsigned NumSteps) {
                            Entry->Access.Variable);
   };
   HasWatches = true;
+  if (NumSteps && Entry->Owner.Return.Slot)
+    HasNewLocals = true;
   if (Service.start(Request, [&](WatchTy &Watch) WITH_SYSTEM_LOCK {
         Entry->Watch = &Watch;
         for (const auto &[Range, Holder] : Downloads)
@@ -295,11 +297,13 @@ void WatcherTy::checkHit(const HitTy &Hit, const StackTy &Stack) {
   Model.check(Access);
 }
 
-void WatcherTy::endWhatIsOver() {
+void WatcherTy::endWhatIsOver(const StackTy *Stack) {
   forEach(
       [](const EntryTy &Entry) { return Entry.Access.Task->Stamp.isOver(); },
       [&](PlaceInListTy Entry) WITH_SYSTEM_LOCK {
-        if (!endIfTampered(Entry))
+        if (!(Stack && Entry->Watch->isArmed() &&
+              endIfOutOfScope(Entry, Stack)) &&
+            !endIfTampered(Entry))
           end(Entry, EndingTy::WaitedFor);
       });
 }
@@ -315,6 +319,7 @@ void WatcherTy::noteCounts() {
   HasSuspended = any_of(
       Entries, [](const EntryTy &Entry) { return !Entry.Holders.empty(); });
   HasWatches = !Entries.empty();
+  HasNewLocals = HasNewLocals && HasWatches;
 }
 
 void WatcherTy::commit() {

@@ -33,9 +33,10 @@ public:
             CallStackTableTy &Stacks)
       : Service(Service), Model(Model), Reporter(Reporter), Stacks(Stacks) {}
 
-  /// These two need no lock, and spare most events from taking one.
+  /// These three need no lock, and spare most events from taking one.
   bool hasWatches() const { return HasWatches; }
   bool hasSuspended() const { return HasSuspended; }
+  bool hasNewLocals() const { return HasNewLocals; }
 
   /// Watches \p Copy. \p NumSteps is how long threads are to be followed for
   /// it.
@@ -62,7 +63,10 @@ public:
   void checkHit(const HitTy &Hit, const StackTy &Stack)
       FORCE_SYNC_REQUIRES(SystemLock);
 
-  void endWhatIsOver() FORCE_SYNC_REQUIRES(SystemLock);
+  /// The waiter's \p Stack shows a frame to be gone that nothing has
+  /// overwritten.
+  void endWhatIsOver(const StackTy *Stack = nullptr)
+      FORCE_SYNC_REQUIRES(SystemLock);
   /// The program ends, so each task that is left gets a finding as unwaited.
   void endAll() FORCE_SYNC_REQUIRES(SystemLock);
 
@@ -115,6 +119,8 @@ private:
       Downloads FORCE_SYNC_GUARDED_BY(SystemLock);
 
   std::atomic<bool> HasWatches{false}, HasSuspended{false};
+  /// A local is watched for one of the first tasks of its place.
+  std::atomic<bool> HasNewLocals{false};
 };
 
 } // namespace llvm::omp::target::force_sync
