@@ -41,4 +41,4 @@ int main(void) {
 //
 // In unified memory the kernel works on the host's own bytes.
 // RUN: %if !double %{ %cc -fopenmp-force-usm %s -o unified %}
-// RUN: %if !double %{ exits 1 omp-sync check ./unified 2>&1 | grep 'kernel-race Bins at .*choice.c:9' %}
+// RUN: %if !double %{ exits 1 omp-sync check --replay choice.c:7#40 ./unified 2>&1 | grep 'kernel-race Bins at .*choice.c:9' %}
