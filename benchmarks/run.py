@@ -104,10 +104,10 @@ def compare_check(build: Path, stock: Settings) -> None:
     modes = ("run", "check", "run --mirror all")
     print_row("Time loop, µs a step", *modes)
     print_row(*["---"] * 4)
-    # The best of many short runs, since a shared machine's speed comes and goes.
-    for size, steps in ((64, 50_000), (4096, 30_000), (40_960, 5_000)):
+    # The best of several runs, since a shared machine's speed comes and goes.
+    for size, steps in ((64, 10**6), (4096, 400_000), (40_960, 100_000)):
         times: dict[str, list[float]] = {mode: [] for mode in modes}
-        for mode in modes * 21:
+        for mode in modes * 3:
             job = ["./time_loop", str(size), str(steps)]
             output = run(tool, *mode.split(), *job, env=stock)
             times[mode].append(float(output.split()[0]))

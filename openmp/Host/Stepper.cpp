@@ -30,7 +30,10 @@ static std::atomic<unsigned> NeedNumber{0};
 
 static std::atomic<int> ApartLeft{0}, RuntimeLeft{limits::StepsInTheRuntime};
 
-unsigned grantApart(unsigned NumSteps) {
+static std::atomic<bool> IsApartOfProgramAlone{false};
+
+unsigned grantApart(unsigned NumSteps, bool IsOfProgramAlone) {
+  IsApartOfProgramAlone = IsOfProgramAlone;
   static unsigned LastSize;
   return std::exchange(LastSize, NumSteps) -
          std::max(ApartLeft.exchange(static_cast<int>(NumSteps)), 0);
@@ -130,8 +133,9 @@ bool takeStep(HostThreadTy &Thread, const ucontext_t &Context) {
   // What libc does counts for whoever has called it.
   Thread.IsStepOfRuntime = traps::isInRuntime(Context) ||
                            (Thread.IsStepOfRuntime && traps::isInLibc(Context));
-  std::atomic<int> &Spare =
-      Thread.IsStepOfRuntime && RuntimeLeft > 0 ? RuntimeLeft : ApartLeft;
+  const bool IsFree = Thread.IsStepOfRuntime && RuntimeLeft > 0 &&
+                      (IsApartOfProgramAlone || ApartLeft <= 0);
+  std::atomic<int> &Spare = IsFree ? RuntimeLeft : ApartLeft;
   if (Spare > 0) {
     --Spare;
     return true;

@@ -117,7 +117,7 @@ void HostEndsTy::follow(uint64_t Occurrence, bool IsAffordable) {
     NumWanted = std::max(NumWanted, End->follow(IsAffordable, WasFirstTime));
   if (!WasFirstTime || NumSteps >= limits::StepsForMappings)
     NumWanted = std::min(NumWanted, FewSteps);
-  stepper::grantApart(NumWanted);
+  stepper::grantApart(NumWanted, /*IsOfProgramAlone=*/WasFirstTime);
   IsFollowing = NumWanted != 0;
   // This runs first at the program's exit, whose steps would tell nothing.
   if (IsFollowing && getThreadId() == getpid()) [[maybe_unused]]
