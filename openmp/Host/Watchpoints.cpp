@@ -167,10 +167,20 @@ void pauseSender(const siginfo_t &Info) {
     Slot->IsPaused = true;
 }
 
+void pauseAll() {
+  if (OwnSlots)
+    for (SlotTy &Slot : OwnSlots->Slots)
+      if (Slot.Id && !Slot.IsSilenced && Slot.Watchpoint.load().Range) {
+        ioctl(Slot.File, PERF_EVENT_IOC_DISABLE, 0);
+        Slot.IsSilenced = Slot.IsPaused = true;
+      }
+}
+
 void resumePaused() {
   if (OwnSlots)
     for (SlotTy &Slot : OwnSlots->Slots)
-      if (Slot.IsPaused.exchange(false) && Slot.IsSilenced.exchange(false))
+      if (Slot.IsPaused.exchange(false) && Slot.IsSilenced.exchange(false) &&
+          Slot.Watchpoint.load().Range)
         ioctl(Slot.File, PERF_EVENT_IOC_ENABLE, 0);
 }
 

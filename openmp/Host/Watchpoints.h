@@ -51,6 +51,8 @@ std::optional<WatchpointTy> findSender(const siginfo_t &Info);
 void silenceSender(const siginfo_t &Info);
 /// Does the same, but the thread's next call of resumePaused also turns it on.
 void pauseSender(const siginfo_t &Info);
+/// Pauses all those of the calling thread.
+void pauseAll();
 void resumePaused();
 
 } // namespace watchpoints

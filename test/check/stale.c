@@ -3,6 +3,8 @@
 // RUN: %cc -I%{inputs} %s -o app
 // RUN: check-cases %s ./app
 // RUN: omp-sync check --fail-on possible ./app scratchOfTwoKernels
+// RUN: exits 1 omp-sync check --strict ./app undoneByADownload 2>&1 \
+// RUN:   | grep 'a download puts old bytes over what the host has written to U'
 #include "cases.h"
 
 #include <fcntl.h>
@@ -205,5 +207,17 @@ CASE(ownPointers) { // clean
 #pragma omp target
     Grid.First = Grid.Last = 1;
     Seen = (*(double *volatile *)&Grid.Cells)[0];
+  }
+}
+
+CASE(undoneByADownload) { // correct
+  static double U[Small];
+#pragma omp target data map(U)
+  for (int Step = 0; Step < 300; ++Step) {
+#pragma omp target
+    for (int I = 0; I < Small; ++I)
+      U[I] = I;
+    for (int I = 0; I < Small; ++I)
+      U[I] = 7;
   }
 }

@@ -165,11 +165,17 @@ void HostEndTy::lookLast() {
 }
 
 void HostEndTy::beginDownload(RangeTy Part, const PlaceTy &Place) {
+  // After a launch with no look, it is not known which side has written last.
+  const bool IsOrderKnown = !LaunchesUntilLook || LaunchesUntilLook >= Period;
   lookLast();
-  const uintptr_t First = Bytes.findChanges(Part).First;
-  if (!First || any_of(Kernels, [&](const KernelTy &Kernel) {
+  uintptr_t First = Bytes.findChanges(Part).First;
+  if (!IsOrderKnown && any_of(Kernels, [&](const KernelTy &Kernel) {
         return Kernel.Written & RangeTy::at(First, sizeof(double));
       }))
+    First = 0;
+  if (!First && Part.contains(WrittenOverResult))
+    First = WrittenOverResult;
+  if (!First)
     return;
   const GuardTy Guard(ModelLock);
   // What a copy from elsewhere has written is newer too.
@@ -184,6 +190,10 @@ void HostEndTy::beginDownload(RangeTy Part, const PlaceTy &Place) {
 void HostEndTy::noteCopy(RangeTy Part) {
   Part = Part & Host;
   Bytes.settle(Part);
+  if (Part.contains(WrittenOverResult))
+    WrittenOverResult = 0;
+  if (Part & Uncopied)
+    Uncopied = {};
   if (Changes.First)
     LaunchesUntilLook = 0;
   Stale.set(Part, false);
@@ -266,6 +276,8 @@ void HostEndTy::look() {
   const uint64_t Hash = std::exchange(Changes, Bytes.findChanges()).Hash;
   if (Changes.Hash != Hash)
     Asked.clear();
+  if (Changes.First && Uncopied && !WrittenOverResult)
+    WrittenOverResult = Bytes.findChanges(Uncopied).First;
   Shared.SecondsOfLooks += Shared.getElapsed() - Start;
   NumRepeats = 0;
   Period = Shared.SecondsOfLooks < FreeSeconds + Share * Start
@@ -312,6 +324,7 @@ bool HostEndTy::endKernel(const PlaceTy &Kernel, RangeTy Written,
       Changes = Bytes.findChanges();
   }
   if (Written = Written & Host; Written) {
+    Uncopied = Written;
     constexpr size_t MaxKernels = 16;
     auto *Known = find_if(Kernels, [&](const auto &Other) {
       return Other.Place.Stack == Kernel.Stack;

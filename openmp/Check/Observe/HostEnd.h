@@ -53,6 +53,10 @@ public:
 
   BufferTy *const Buffer;
   const RangeTy Host;
+  /// A kernel that sweeps this much on the host device is worth pausing the
+  /// watchpoints for. Some processors stall at their offsets in every page.
+  const bool IsSlowedByWatchpoints =
+      Buffer->IsOnHostDevice && Host.size() >= 128 << 10;
   bool IsOnStack = false, IsKnownToDriver = false, IsReleased = false;
   /// The watch is to be left as it is while a copy is under way.
   unsigned NumCopies = 0;
@@ -145,6 +149,10 @@ private:
   HostBytesTy::ChangesTy Changes;
   SmallDenseMap<const void *, bool, 4> Asked;
   CallStackTy *LastWriter = nullptr;
+  /// A kernel has written the first of these since the last copy. The host has
+  /// changed the second after that, and in a loop may do so again unseen.
+  RangeTy Uncopied;
+  uintptr_t WrittenOverResult = 0;
   int Period = 0, NumRepeats = 0;
 
   /// These count from the last time that all was closed.

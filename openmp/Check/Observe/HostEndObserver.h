@@ -14,6 +14,7 @@
 
 #include "Buffers/TrackedConstruct.h"
 #include "Check/Observe/HostEnds.h"
+#include "Host/Watchpoints.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -29,11 +30,16 @@ public:
     IsDue |= Launch.IsSampled;
     if (Launch.IsSampled || Construct.Launch.MayReachHost)
       prepareForKernel(Launch);
-    for (const ReachTy &Reached : Launch.Reach)
-      if (HostEndTy *End = Reached.HostEnd;
-          End && (countDown(End->LaunchesUntilLook) ||
-                  (Launch.IsSampled && Reached.MayCostAll)))
+    for (const ReachTy &Reached : Launch.Reach) {
+      HostEndTy *End = Reached.HostEnd;
+      if (!End)
+        continue;
+      if (countDown(End->LaunchesUntilLook) ||
+          (Launch.IsSampled && Reached.MayCostAll))
         look(*End, Reached);
+      if (End->IsSlowedByWatchpoints && !std::exchange(HasPaused, true))
+        watchpoints::pauseAll();
+    }
   }
   void kernelEnded(const KernelLaunchTy &Launch) {
     for (const ReachTy &Reached : Launch.Reach)
@@ -45,6 +51,8 @@ public:
   }
   void releasing(BufferTy &Buffer);
   void constructEnded() {
+    if (HasPaused)
+      watchpoints::resumePaused();
     if (IsDue || !Construct.isKernel() || !Touched.empty() ||
         Ends.IsFollowing.load(std::memory_order_relaxed))
       finish();
@@ -74,7 +82,7 @@ private:
   SmallVector<std::pair<const BufferTy *, RangeTy>, 0> OwnResults;
   /// This says which time its place is met, from one, once that is asked.
   uint64_t Occurrence = 0;
-  bool IsDue = false;
+  bool IsDue = false, HasPaused = false;
 };
 
 } // namespace llvm::omp::target::force_sync
