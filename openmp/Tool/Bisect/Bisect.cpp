@@ -133,7 +133,7 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   if (Sites.size() == 1 && !Sites.front().isKnown())
     return lacksLineTables(Sites.front());
 
-  std::optional<Error> Problem;
+  Error Problem = Error::success();
   size_t NumSites = 0;
   auto Ask = [&](const TrialTy &Trial, const ProgressTy &Progress) {
     // The program's own runtime has no waits in its plugin.
@@ -143,7 +143,7 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
       return OutcomeTy::NotRun;
     Expected<OutcomeTy> Outcome = Trials.run(Trial, Progress);
     if (!Outcome)
-      Problem.emplace(Outcome.takeError());
+      Problem = Outcome.takeError();
     return Problem || Sites.size() != NumSites ? OutcomeTy::NotRun : *Outcome;
   };
   auto HasTimeFor = [&](uint32_t DelayMs) {
@@ -164,7 +164,7 @@ static Expected<ResultTy> find(TrialsTy &Trials, const JournalTy &Journal) {
   if (Finding.Verdict == VerdictTy::Found)
     Callers = narrowToCallers(Finding, Journal, Ask);
   if (Problem)
-    return std::move(*Problem);
+    return std::move(Problem);
   for (unsigned Number : Finding.Sites)
     if (Finding.Verdict == VerdictTy::Found && !Sites[Number].isKnown())
       return lacksLineTables(Sites[Number]);

@@ -37,17 +37,17 @@ static bool hasEnded(const KeptRunTy &Run) {
 
 Expected<LearntTy> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
                                  const JournalTy &Journal, bool OnOneThread) {
-  std::optional<Error> Problem;
+  Error Problem = Error::success();
   bool IsStopped = false;
   auto Run = [&](unsigned Changes, const char *Phase) -> KeptRunTy {
     constexpr unsigned UsualRunsLeft = 7;
     TrialTy Trial{{}, {}, TrialKindTy::OnHostAlone};
     Trial.HostChanges = Changes | (OnOneThread ? OneThread : 0);
     OutcomeTy Outcome = OutcomeTy::NotRun;
-    if (!IsStopped)
+    if (!Problem && !IsStopped)
       if (Error Err = Trials.runOnce(Trial, {Phase, 0, UsualRunsLeft})
                           .moveInto(Outcome))
-        Problem.emplace(std::move(Err));
+        Problem = std::move(Err);
     IsStopped = Outcome == OutcomeTy::NotRun;
     return {Journal.getPath(nameHostRun(Trial.HostChanges)),
             IsStopped ? "not run" : Trials.getLastRun().Failure};
@@ -56,7 +56,7 @@ Expected<LearntTy> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
   auto GiveUp = [&](const KeptRunTy &Last,
                     const Twine &Why) -> Expected<LearntTy> {
     if (Problem)
-      return std::move(*Problem);
+      return std::move(Problem);
     if (!Judge.getReference()) {
       const auto Said = readFile(Last.Stem + ".stderr");
       return quoteCommand("--reference host: " + Why +
@@ -102,7 +102,7 @@ Expected<LearntTy> learnFromHost(TrialsTy &Trials, JudgeTy &Judge,
   if (!HasSkew || !HasVaried)
     Runs.Varied = *Runs.Skewed;
   if (Problem)
-    return std::move(*Problem);
+    return std::move(Problem);
   if (IsStopped)
     return LearntTy::OutOfRuns;
   Judge.setReference(Runs, HasSkew);

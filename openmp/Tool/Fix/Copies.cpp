@@ -36,7 +36,7 @@ private:
                                    StringRef Clauses) const;
   Error findMapping();
   Error setType(const ItemTy &Item, StringRef Type);
-  std::optional<Error> mendDoubleMapping();
+  bool mendDoubleMapping();
 
   std::optional<SpellingTy> spell(const StackTy &Stack, size_t Frame) const;
   Expected<std::string> makeUpdate(StringRef Direction, const SpellingTy &Data,
@@ -158,15 +158,15 @@ Error CopyPlannerTy::setType(const ItemTy &Item, StringRef Type) {
   return Error::success();
 }
 
-/// Returns nothing unless the mapping's construct has the data twice.
-std::optional<Error> CopyPlannerTy::mendDoubleMapping() {
+/// Returns whether the mapping's construct has the data twice.
+bool CopyPlannerTy::mendDoubleMapping() {
   const NodeTy &Directive = Mapping->getDirective();
   std::vector<ItemTy> Items =
       findItems(Directive, "map", getKey(Mapping->Tokens));
   erase_if(Items, [&](auto &Item) { return Item.Tokens != Mapping->Tokens; });
   if (Items.size() != 2 || Directive.has("enter") ||
       Items[0].Clause.getType() == Items[1].Clause.getType())
-    return std::nullopt;
+    return false;
   Plan.Advice = formatv("map {1} once, as tofrom: the one construct at {0} "
                         "maps {1} twice, and only one clause takes effect",
                         Directive.describe(), rt::printable(Key));
@@ -174,7 +174,7 @@ std::optional<Error> CopyPlannerTy::mendDoubleMapping() {
   if (Items[KeepsSecond].Clause.getType() != "tofrom")
     Plan.Changes.setType(Items[KeepsSecond], "tofrom");
   Plan.Changes.move(Items[!KeepsSecond], "");
-  return Error::success();
+  return true;
 }
 
 std::optional<SpellingTy> CopyPlannerTy::spell(const StackTy &Stack,
@@ -578,9 +578,8 @@ Error CopyPlannerTy::plan() {
       return Err;
   if (Error Err = findMapping())
     return Err;
-  if (Mapping)
-    if (std::optional<Error> Result = mendDoubleMapping())
-      return std::move(*Result);
+  if (Mapping && mendDoubleMapping())
+    return Error::success();
   Code.emplace(Program, Kernel);
   Error Err = Copy.IsUpload ? planUpload() : planDownload();
   if (Err)
