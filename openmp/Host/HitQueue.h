@@ -46,6 +46,8 @@ struct HitTy {
   const char *Callee = "";
   /// A watchpoint has gone off, and its instruction could not be decoded.
   bool IsGuessed = false;
+  /// The call was given this much, if the range is only its sure start.
+  uint64_t WholeSize = 0;
   /// This is the thread's HostThreadTy::Actor.
   void *Actor = nullptr;
   /// This is the thread's HostThreadTy::Row.

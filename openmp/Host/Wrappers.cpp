@@ -36,7 +36,7 @@ void queueWrite(RangeTy Range) {
     hits::submit({Range, BlockChangeTy::Written});
 }
 
-void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact) {
+void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact, uint64_t WholeSize) {
   if (IsWrite && IsExact)
     queueWrite(Range);
   bool Matters = DeviceRanges.overlaps(Range);
@@ -49,7 +49,9 @@ void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact) {
   if (!Matters || !HostThreadTy::get().isInProgram())
     return;
   const OwnCallTy Own;
-  hits::submit({HitTy::Call, Range, IsWrite, IsExact, 0, 0, Callee});
+  HitTy Hit{HitTy::Call, Range, IsWrite, IsExact, 0, 0, Callee};
+  Hit.WholeSize = WholeSize;
+  hits::submit(Hit);
 }
 
 static const WrapperTableTy &getWrappers() {

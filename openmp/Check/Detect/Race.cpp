@@ -137,7 +137,7 @@ static void describeSecond(FindingWordsTy &Words, const AccessTy &First,
                    Second.IsWrite ? "fill" : "read");
     Words.SecondLabel = "used at";
     Words.Second =
-        formatv("{0} of {1}", Second.Callee, describeSize(Shared.size()));
+        formatv("{0} of {1}", Second.Callee, describeSize(std::max<uint64_t>(Shared.size(), Second.WholeSize)));
   } else if (Second.isByHost()) {
     Deed = formatv("the host {0} {1}", getVerb(Second), Data);
     Words.SecondLabel = Second.IsWrite ? "written at" : "read at";

@@ -62,6 +62,8 @@ struct AccessTy {
   uint64_t BufferNumber = 0;
   const NameTy *Variable = nullptr;
   StringRef Callee;
+  /// That call was given this much, if the range is only its sure start.
+  uint64_t WholeSize = 0;
   PlaceTy Place;
   TaskRefTy Task;
   /// Which of its site's tasks that is, from one. It is zero if it is no

@@ -121,6 +121,7 @@ bool WatcherTy::conflictsWithPendingCall(const AccessTy &Copy) {
       Access.Range = Use.Range;
       Access.IsWrite = Use.IsWrite;
       Access.IsSeen = Use.IsExact;
+      Access.WholeSize = Use.WholeSize;
       HasFinding |= Model.compare(Copy, Access) != VerdictTy::Harmless;
     }
   }
@@ -284,6 +285,7 @@ AccessTy WatcherTy::describe(const HitTy &Hit, const StackTy &Stack) {
   Access.IsSeen = Hit.IsExact;
   Access.LaneSize = Hit.LaneSize;
   Access.Callee = Hit.Callee;
+  Access.WholeSize = Hit.WholeSize;
   Access.Place.Stack = &Stacks.intern(Stack, Hit.InstructionAddress);
   // The task is alive, since its end is an event and so comes after this.
   Access.Task = static_cast<TaskTy *>(Hit.Actor);

@@ -206,7 +206,9 @@ void MPIBufferFinderTy::addWhole(const MPIBufferTy &Buffer,
     if (Call.Form == MPICallTy::Blocking)
       return;
     // Only the first element is taken for sure to arrive.
-    addUse(Pending, findElements(Start, Type, 0, 1, /*IsWrite=*/true), !Start);
+    BufferUseTy First = findElements(Start, Type, 0, 1, /*IsWrite=*/true);
+    First.WholeSize = All.Range.size();
+    addUse(Pending, First, !Start);
     All.IsExact = false;
   }
   addUse(Pending, All, !Start);

@@ -86,7 +86,7 @@ void queueUse(const char *Callee, const BufferUseTy &Use) {
   // This one use is the program's doing, though it is made within the call.
   const SaveAndRestore InProgram(HostThreadTy::get().IsInLibraryCall, false);
   if (Use.Range)
-    queueCall(Callee, Use.Range, Use.IsWrite, Use.IsExact);
+    queueCall(Callee, Use.Range, Use.IsWrite, Use.IsExact, Use.WholeSize);
 }
 
 void bindMPI(function_ref<void *(const char *)> Find) {

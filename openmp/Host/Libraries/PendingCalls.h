@@ -29,6 +29,8 @@ struct BufferUseTy {
   bool IsWrite = false;
   /// A use that is not exact may leave some of the bytes alone.
   bool IsExact = true;
+  /// If the range is only the sure start of a receive, this is its whole size.
+  uint64_t WholeSize = 0;
 };
 
 /// This is the thing whose completion or release ends a pending call.

@@ -75,6 +75,18 @@ CASE(onlyWhatIsUsed) { // correct
   finish(0);
 }
 
+CASE(receiveIsPosted) { // certain race MPI_Irecv of 16 KiB
+  const int Partner = start() ^ 1;
+  MPI_Request Request;
+#pragma omp target enter data nowait map(to : In[ : N]) // FIRST
+  waitIfFixed();
+  MPI_Irecv(In, N, MPI_INT, Partner, 0, MPI_COMM_WORLD, &Request); // SECOND
+#pragma omp taskwait
+  MPI_Send(Out, N, MPI_INT, Partner, 0, MPI_COMM_WORLD);
+  MPI_Wait(&Request, MPI_STATUS_IGNORE);
+  finish(0);
+}
+
 CASE(longReceive) { // certain race MPI_Sendrecv was given Rest
   const int Partner = start() ^ 1;
   int *Rest = In + N / 2;
