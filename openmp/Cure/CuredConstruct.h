@@ -96,9 +96,10 @@ private:
     if (!Mirror.isInUse())
       return;
     noteCopies();
-    // Kernels on the host will need what the program has copied to the device.
-    // Later, it could overwrite a store of the value that the host had already.
-    const bool IsForced = Construct.isCall() && Curer.Options.OnHost.isAll();
+    // Kernels on the host will need what a call or a kernel has left on the
+    // device. Later, it could overwrite a store of the value that the host had.
+    const bool IsForced = (Construct.isCall() || Construct.isKernel()) &&
+                          Curer.Options.OnHost.isAll();
     for (const auto &[Buffer, Name] : Changed)
       Mirror.download(Construct, *Buffer, Name, IsForced);
     Changed.clear();
