@@ -49,7 +49,8 @@ static bool hasFewZeros(const uint8_t *Bytes) {
 }
 
 void forEachAddress(ArrayRef<char> Bytes, AddressTestTy &Test,
-                    function_ref<void(size_t, uintptr_t)> Visit) {
+                    function_ref<void(size_t, uintptr_t)> Visit,
+                    size_t Offset) {
   const auto *Start = reinterpret_cast<const uint8_t *>(Bytes.data());
   const size_t NumPlaces = Bytes.size() - std::min(Bytes.size(), WordSize - 1);
   const RangeTy Hull =
@@ -70,7 +71,7 @@ void forEachAddress(ArrayRef<char> Bytes, AddressTestTy &Test,
     for (size_t At = First; IsAny && At < End; ++At)
       if (const uintptr_t Word = loadWord(Start + At);
           Hull.contains(Word) &&
-          (hasFewZeros(Start + At) || At % WordSize == 0) &&
+          (hasFewZeros(Start + At) || (Offset + At) % WordSize == 0) &&
           Test.isAddress(Word))
         Visit(At, Word);
   }
@@ -153,7 +154,8 @@ bool MergeTy::findKeptBytes(const RequestTy &Request, RangeTy Block,
             return;
           Result.HasKeptPointer |= loadWord(Source + At) != Old;
           Keep(Pointer);
-        });
+        },
+        Near.Begin);
   return IsAny;
 }
 

@@ -31,8 +31,10 @@ public:
 };
 
 /// Visits the offset of each pointer in \p Bytes, aligned or not.
+/// \p Offset is their place in their buffer, which tells what is aligned.
 void forEachAddress(ArrayRef<char> Bytes, AddressTestTy &Test,
-                    function_ref<void(size_t, uintptr_t)> Visit);
+                    function_ref<void(size_t, uintptr_t)> Visit,
+                    size_t Offset = 0);
 
 /// All ranges are of offsets into the mapping.
 class MergeTy {

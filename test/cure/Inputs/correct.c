@@ -316,6 +316,22 @@ CASE(pointersInALargeTable) { // correct
   keepOwnPointers(129), keepOwnPointers(150000);
 }
 
+// An address that ends in zeros looks like small numbers side by side.
+CASE(pointersThatAreRound) { // correct
+  enum { Count = 2000, Round = 1 << 24 };
+  char *Own = aligned_alloc(Round, Round), *Pool = omp_target_alloc(1, 0);
+  RowTy *Data = calloc(Count, sizeof(RowTy));
+  for (int I = 0; I < Count; ++I)
+    Data[I].Cells = Own;
+#pragma omp target data map(to : Data[ : Count])
+#pragma omp target is_device_ptr(Pool)
+  for (int I = 0; I < Count; ++I)
+    Data[I].Cells = I ? NULL : Pool;
+  for (int I = 0; I < Count; ++I)
+    REQUIRE(Data[I].Cells == Own);
+  omp_target_free(Pool, 0), free(Own), free(Data);
+}
+
 CASE(pointersDeepInAStruct) { // correct
   typedef struct {
     double Values[1500];
