@@ -36,7 +36,8 @@ void queueWrite(RangeTy Range) {
     hits::submit({Range, BlockChangeTy::Written});
 }
 
-void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact, uint64_t WholeSize) {
+void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact,
+               uint64_t WholeSize) {
   if (IsWrite && IsExact)
     queueWrite(Range);
   bool Matters = DeviceRanges.overlaps(Range);

@@ -46,7 +46,8 @@ LLVM_LIBRARY_VISIBILITY extern void (*OnThreadStart)(bool IsProgramsOwn);
 
 /// Tells whoever has something outstanding on \p Range that \p Callee uses it.
 /// It returns at once if nobody has.
-void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact = true, uint64_t WholeSize = 0);
+void queueCall(const char *Callee, RangeTy Range, bool IsWrite,
+               bool IsExact = true, uint64_t WholeSize = 0);
 
 /// Each of these has a file of its own.
 void addLibcWrappers(WrapperTableTy &Table);

@@ -136,8 +136,9 @@ static void describeSecond(FindingWordsTy &Words, const AccessTy &First,
     Deed = formatv("{0} was given {1} to {2}", Second.Callee, Data,
                    Second.IsWrite ? "fill" : "read");
     Words.SecondLabel = "used at";
-    Words.Second =
-        formatv("{0} of {1}", Second.Callee, describeSize(std::max<uint64_t>(Shared.size(), Second.WholeSize)));
+    Words.Second = formatv(
+        "{0} of {1}", Second.Callee,
+        describeSize(std::max<uint64_t>(Shared.size(), Second.WholeSize)));
   } else if (Second.isByHost()) {
     Deed = formatv("the host {0} {1}", getVerb(Second), Data);
     Words.SecondLabel = Second.IsWrite ? "written at" : "read at";
