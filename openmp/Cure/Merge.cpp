@@ -15,6 +15,7 @@
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <atomic>
 #include <cmath>
 #include <cstring>
 
@@ -293,6 +294,10 @@ void MergeTy::carryBlock(RangeTy Block, const char *From, char *To,
                                        loadWord(To + Span.End - WordSize))
     Span.End -= WordSize;
   std::memcpy(To + Span.Begin, From + Span.Begin, Span.size());
+  // Another thread may be writing to the source, and the base must get the very
+  // bytes that the target has. The compiler would read the source again.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+
   std::memcpy(Base.get() + Block.Begin + Span.Begin, To + Span.Begin,
               Span.size());
   Result.Carried =

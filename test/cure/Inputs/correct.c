@@ -888,4 +888,34 @@ CASE(slicesOfThreads) { // correct
     REQUIRE(Data[I] == 40);
   free(Data);
 }
+
+// The host goes on writing while another thread's kernels have their data
+// carried, so two looks at one page can see different bytes.
+CASE(writesBesideKernels) { // correct
+  long *Data = enter(allocate(0));
+  _Atomic int IsDone = 0;
+  int NumLost = 0;
+#pragma omp parallel sections num_threads(2)
+  {
+#pragma omp section
+    {
+      for (long Pass = 1; Pass < 12; ++Pass)
+        for (int Step = 1; Step < N; ++Step) {
+          long *Cell = &Data[Step * 97 % N];
+          NumLost += *Cell != Pass - 1;
+          *Cell = Pass;
+          for (volatile int Pause = 0; Pause < 100;)
+            ++Pause;
+        }
+      IsDone = 1;
+    }
+#pragma omp section
+    while (!IsDone) {
+#pragma omp target map(alloc : Data[ : 1])
+      ++Data[0];
+    }
+  }
+  REQUIRE(!NumLost);
+  leave(Data);
+}
 // NOLINTEND(bugprone-macro-parentheses)
