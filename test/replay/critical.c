@@ -27,3 +27,17 @@ CASE(criticalAcrossTeams) { // certain kernel-race only within one team
     Count += I; // STATEMENT
   }
 }
+
+// The two updates change different bytes of the number.
+CASE(criticalNamesOfSteps) { // certain kernel-race do not exclude each other
+  long Count = 0;
+#pragma omp target parallel for map(Count) // FIRST
+  for (int I = 0; I < 5000; ++I)
+    if (I % 8 || Fixed) {
+#pragma omp critical(Low)
+      Count += 1;
+    } else {
+#pragma omp critical(High)
+      Count += 1L << 40; // STATEMENT
+    }
+}

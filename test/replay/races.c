@@ -183,3 +183,12 @@ CASE(lastTeamSums) { // clean
   }
   REQUIRE(Sum == 36);
 }
+
+// Each thread would get one whole pair, if the shares were even.
+CASE(pairsInSmallChunks) { // certain kernel-race of Out at the same time
+  fill();
+#define IN_CHUNKS dist_schedule(static, 16)
+#pragma omp target teams distribute parallel for IN_CHUNKS // FIRST
+  for (int I = 0; I < 4096; ++I)
+    Out[Fixed ? I : I / 2] += In[I]; // STATEMENT
+}

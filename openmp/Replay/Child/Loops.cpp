@@ -45,10 +45,10 @@ static uint64_t countIterations(Ty Lower, Ty Upper, int64_t Step) {
 /// The borders are a little uneven, lest they always fall between the groups of
 /// iterations that share an element. Two loops of one size get the same.
 static RangeTy splitEvenly(RangeTy All, RankTy Rank) {
-  constexpr uint64_t Leeway = 3;
-  const uint64_t Each = All.size() / Rank.Count, Rest = All.size() % Rank.Count;
+  const uint64_t Each = All.size() / Rank.Count, Rest = All.size() % Rank.Count,
+                 Leeway = std::min<uint64_t>(Each, 3);
   auto GetBorder = [&](uint64_t Index) {
-    const bool IsMoved = Child.Plan->Shape == ShapeTy::Wide && Each >= Leeway &&
+    const bool IsMoved = Child.Plan->Shape == ShapeTy::Wide && Leeway &&
                          Index && Index < Rank.Count;
     return All.Begin + Index * Each + std::min(Index, Rest) +
            (IsMoved ? (scramble(Index + Child.Plan->Seed) >> 32) % Leeway : 0);

@@ -60,7 +60,6 @@ public:
   }
 
   void lockReleased(const ThreadIdTy &Id, LockSetTy Lock) override {
-
     auto &Log = Child.Outcome->Accesses;
     const std::tuple Release(Log.size(), Id.Turn, Lock);
     if (std::exchange(LastRelease, Release) == Release)
@@ -91,8 +90,12 @@ public:
                          Child.getPage(Watches[I].Range.Begin);
       if (!Hit || getProtectionOf(I) == OpenPage)
         continue;
-      Access.HasChanged = std::memcmp(Before + (Hit.Begin - Access.Range.Begin),
-                                      Hit.getPointer(), Hit.size());
+      // One number changes as a whole, but a vector's lanes do not.
+      const RangeTy Element =
+          Access.Range.size() <= sizeof(double) ? Access.Range : Hit;
+      Access.HasChanged =
+          std::memcmp(Before + (Element.Begin - Access.Range.Begin),
+                      Element.getPointer(), Element.size());
       CountsTy &Counts = Access.HasChanged ? State.Writes : State.Reads;
       const bool IsFirstOfTurn = !State.Reads.InTurn && !State.Writes.InTurn;
       if (!Counts.hasRoom() ||

@@ -58,7 +58,7 @@ struct AccessTy {
   /// The instruction comes first, and then its callers, up to a null.
   const void *Stack[MaxFrames] = {};
   bool IsRead = false, IsWrite = false;
-  /// It is a write, and the watched bytes had another value before.
+  /// It is a write, and the watched element had another value before.
   bool HasChanged = false;
   GuardKindTy Guard = GuardKindTy::None;
   /// This is the number of the watch that it has hit.
