@@ -180,5 +180,12 @@ TEST(Compare, ComparesTheStartOfDataWhoseSizeTurnsOnRounding) {
   EXPECT_TRUE(Runs.passes(Record + Record + Record));
   EXPECT_FALSE(Runs.passes(makeData<double>(0, 0, 50) + Record));
   EXPECT_FALSE(Runs.passes(Record.substr(0, 800)));
+  EXPECT_EQ(Runs.learn()->Variation.NumFree, Record.size());
   EXPECT_TRUE((OutputsTy{"\1\2\3\4\5", "\6\3\1\2"}.passes("\4\4\4\4")));
+}
+
+TEST(Compare, ComparesDataThatOtherRoundingLeavesUnwritten) {
+  const OutputsTy Runs{makeData<double>(0, 0), ""};
+  EXPECT_TRUE(Runs.passes(makeData<double>(0, 0)));
+  EXPECT_FALSE(Runs.passes(makeData<double>(0, 0, 50)));
 }

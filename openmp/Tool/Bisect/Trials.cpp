@@ -380,6 +380,8 @@ Expected<OutcomeTy> TrialsTy::run(const TrialTy &Trial,
   if (*Learnt == LearntTy::NothingNew)
     return Outcome;
   // The run has been misjudged, perhaps.
+  Journal.removeScratch(JudgeTy::RoundingName);
+  Journal.removeScratch(JudgeTy::VaryingName);
   if (Trial.isKept() && WasMade)
     Journal.removeScratch(*Outcome == OutcomeTy::Fail ? "failing."
                                                       : "passing.");

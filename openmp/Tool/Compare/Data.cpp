@@ -212,7 +212,6 @@ DataExpectationTy::DataExpectationTy(const SamplesTy &Samples,
                                      const RulesTy &Rules, bool IsOnlyStart)
     : Plain(Samples.Plain), Varied(Samples.Varied), Rules(Rules),
       IsOnlyStart(IsOnlyStart), IsFree(Plain.size()) {
-  Variation.NumParts = Plain.size();
   // Data that varies this much is not of use, and would take long to go
   // through.
   constexpr size_t MaxFree = 1 << 16;
@@ -280,14 +279,23 @@ std::unique_ptr<ExpectationTy> expectData(const SamplesTy &Samples,
                                           const RulesTy &Rules) {
   if (Samples.Skewed.value_or(Samples.Plain).size() != Samples.Plain.size())
     return nullptr;
+  // A run that has given up before its first record says nothing of rounding.
+  const StringRef Varied = Samples.Varied.empty()
+                               ? Samples.Skewed.value_or(Samples.Plain)
+                               : Samples.Varied;
   // Other rounding may give a time loop one more record, or one fewer.
-  const size_t Size = std::min(Samples.Plain.size(), Samples.Varied.size());
-  SamplesTy Starts{Samples.Plain.take_front(Size),
-                   Samples.Varied.take_front(Size), Samples.Skewed};
+  const size_t Size = std::min(Samples.Plain.size(), Varied.size());
+  SamplesTy Starts{Samples.Plain.take_front(Size), Varied.take_front(Size),
+                   Samples.Skewed};
   if (Starts.Skewed)
     Starts.Skewed = Starts.Skewed->take_front(Size);
-  return std::make_unique<DataExpectationTy>(
-      Starts, Rules, Samples.Plain.size() != Samples.Varied.size());
+  const bool IsOnlyStart = Samples.Plain.size() != Varied.size();
+  auto Result = std::make_unique<DataExpectationTy>(Starts, Rules, IsOnlyStart);
+  Result->Variation.NumParts = Samples.Plain.size();
+  Result->Variation.NumFree += Samples.Plain.size() - Size;
+  if (IsOnlyStart)
+    Result->Variation.Free.push_back(formatv("the bytes from {0} on", Size));
+  return Result;
 }
 
 } // namespace ompsync
