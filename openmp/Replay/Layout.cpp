@@ -108,7 +108,9 @@ static RangeTy findSurroundings(RangeTy Range, const DataTy &Data,
            RangeTy{Range.Begin - Data.FrontGuard, Range.End + Data.BackGuard};
   if (const auto *Segment = Program.findSegment(Range.Begin))
     return Segment->IsWritable
-               ? RangeTy{Range.Begin - Near, Far.End} & Segment->Range
+               ? RangeTy{Range.Begin - Near, Far.End} &
+                     RangeTy{Segment->Range.Begin,
+                             alignTo(Segment->Range.End, PageSize)}
                : Range;
   if (IsOnHost && Data.IsOnStack)
     return Range.size() > Near || Data.IsSection

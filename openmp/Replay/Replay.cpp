@@ -183,6 +183,7 @@ bool ReplayTy::runBaseline(LessonsTy &Lessons, AllowanceTy Allowance) {
   Call.TripCount = Subject.TripCount;
   Call.NumTeams = Subject.NumTeams;
   Call.NumThreads = Subject.NumThreads;
+  IsOfNewLength = Lessons.SafeLength != Subject.TripCount;
   Plan.Seed = Subject.Number << 32;
   Plan.Seconds = Allowance.Seconds;
   Plan.Output = ImageTy::Baseline;
@@ -192,7 +193,7 @@ bool ReplayTy::runBaseline(LessonsTy &Lessons, AllowanceTy Allowance) {
     Plan.Shape = Lessons.Shape;
     Plan.MaxIterations = Lessons.MaxIterations;
     const OutcomeTy &Outcome = run(Plan);
-    End = Outcome.End;
+    End = Outcome.End, Fault = Outcome.Fault;
     HasThreads = Outcome.HasThreads, HasTeams = Outcome.HasTeams;
     HasAsked = Outcome.HasAsked, IsPartial = Outcome.HasLeftOutIterations;
     KeepsHeap |= Outcome.KeepsHeap;

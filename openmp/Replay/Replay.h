@@ -97,6 +97,10 @@ public:
   /// Returns whether the kernel's source asks which device it is on.
   virtual bool asksWhereItRuns() = 0;
   virtual SpellingTy findSpelling(const AccessTy &Store) = 0;
+  /// Returns whether the source shows that \p Access is meant for \p Buffer,
+  /// and not for \p Other.
+  virtual bool isSpelledAs(const AccessTy &Access, size_t Buffer,
+                           std::optional<size_t> Other) = 0;
 
   /// A child calls this first.
   virtual void prepareChild() = 0;
@@ -112,7 +116,6 @@ struct ResultTy {
     Differs,
     Stale,
     Uninitialized,
-
     UninitializedPrivate,
     Overread,
     Overrun,
@@ -135,6 +138,8 @@ struct ResultTy {
   bool TurnsOnRounding = false;
   /// The kernel has used at least the offsets from the first up to the second.
   std::pair<int64_t, int64_t> Used;
+  /// With zeros in this buffer, it stays within its bounds.
+  std::optional<size_t> IndexBuffer;
   /// This is the host's write of stale data, if it was seen.
   CallStackTy *HostStatement = nullptr;
 };
@@ -143,6 +148,8 @@ struct ResultTy {
 struct LessonsTy {
   ShapeTy Shape = ShapeTy::Wide;
   uint64_t MaxIterations = 0;
+  /// With so many iterations, a replay has found nothing.
+  std::optional<uint64_t> SafeLength;
 };
 
 struct AllowanceTy {
@@ -181,10 +188,13 @@ public:
   WorkspaceTy *Space = nullptr;
   /// These are of the baseline.
   EndTy End = EndTy::NotStarted;
+  AccessTy Fault;
   bool HasThreads = false, HasTeams = false, HasAsked = false,
        IsPartial = false;
   /// This or an earlier kernel has left blocks on the device's heap.
   bool KeepsHeap = false;
+  /// The slowest experiments are made once for each length of a kernel's loop.
+  bool IsOfNewLength = false;
   uint64_t NumTurns = 0;
 
   /// These look like addresses of the host, and lead to buffers.

@@ -152,3 +152,13 @@ CASE(countsDown) { // clean
     --Balance;
   }
 }
+
+CASE(overreadThatOnlyZeroSpoils) { // certain overread past the end of X
+  double *X = make(N + 1), Sum = 0;
+#pragma omp target data map(to : X[0 : N + Fixed]) // SECOND
+  for (int Step = 0; Step < 2; ++Step) {
+#pragma omp target map(Sum) // FIRST
+    for (int I = 0; I <= N; ++I)
+      Sum += (I < N) / X[I]; // STATEMENT
+  }
+}

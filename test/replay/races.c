@@ -192,3 +192,23 @@ CASE(pairsInSmallChunks) { // certain kernel-race of Out at the same time
   for (int I = 0; I < 4096; ++I)
     Out[Fixed ? I : I / 2] += In[I]; // STATEMENT
 }
+
+CASE(oneCollisionOfNeighbours) { // certain kernel-race element 20011 of Out
+  fill();
+  Index[20012] -= !Fixed;
+#pragma omp target teams distribute parallel for // FIRST
+  for (int I = 0; I < N; ++I)
+    Out[Index[I]] += In[I]; // STATEMENT
+}
+
+CASE(collisionsAtLaterSteps) { // certain kernel-race of Out at the same time
+  fill();
+#pragma omp target data map(Index, Out)
+  for (int Step = 0; Step < 20; ++Step) {
+#pragma omp target map(alloc : Index)
+    Index[5] += Index[5] < 17 ? 1 : 0, Index[0] = Index[5] == 17 && !Fixed;
+#pragma omp target teams distribute parallel for // FIRST
+    for (int I = 0; I < 4; ++I)
+      Out[Index[I]] += 1; // STATEMENT
+  }
+}

@@ -13,6 +13,7 @@
 #include "Replay/Verdicts/Spelling.h"
 #include "Replay/Verdicts/Values.h"
 
+#include "llvm/ADT/Twine.h"
 #include "llvm/ADT/bit.h"
 
 #include <cmath>
@@ -138,6 +139,32 @@ TEST(ReplaySpelling, FindsAnActiveAtomic) {
   EXPECT_EQ(InFortran("!$OMP ATOMIC WRITE\nx = 1"), SpellingTy::Atomic);
   EXPECT_EQ(InFortran("! not atomic\nx = 1"), SpellingTy::Plain);
   EXPECT_EQ(InFortran("!$omp atomic\ny = y + 1\nx = 1"), SpellingTy::Plain);
+}
+
+TEST(ReplaySpelling, TellsWhichArrayAnAccessIsMeantFor) {
+  auto InC = [](StringRef Kernel, unsigned Line, unsigned Column) {
+    return isSubscriptOf("A",
+                         ("#pragma omp target \\\r\n map(A)\n" + Kernel).str(),
+                         1, Line + 2, Column, false);
+  };
+  EXPECT_TRUE(InC("B[I] = A[I + 1];\nfree(A);", 1, 8));
+  EXPECT_FALSE(InC("B[I] = A[I + 1];", 1, 6));
+  EXPECT_TRUE(InC("A[B[I]] += 1;", 1, 9));
+  EXPECT_TRUE(InC("B[I] = A[I] + 1;", 1, 13));
+  EXPECT_FALSE(InC("B[I] = (I ? A[I] : C[I]) + 1;", 1, 26));
+  EXPECT_FALSE(InC("B[I] = AB[I];", 1, 8));
+  EXPECT_FALSE(InC("for (;;) {\nB[I] = A[I];\nswap(A, B); }", 2, 8));
+  EXPECT_FALSE(InC("B[I] = 0;\nB[I] = A[I];", 2, 8));
+  EXPECT_FALSE(InC("B[I] = A[I];", 9, 8));
+  auto InFortran = [](StringRef Kernel) {
+    return isSubscriptOf("a", ("!$omp target\n" + Kernel).str(), 1, 2, 1, true);
+  };
+  EXPECT_TRUE(InFortran("B(I) = A (I + 1)\n!$omp end target\na => b"));
+  EXPECT_FALSE(InFortran("b(i) = a(i)\na => b"));
+  EXPECT_FALSE(InFortran("b(i) = merge(a(i), c(i), i > 1)"));
+  EXPECT_EQ(getLastName("Grid->U[0:N[1]]"), "U");
+  EXPECT_EQ(getLastName("grid%u(1:n)"), "u");
+  EXPECT_EQ(getLastName("Rows[I][0:N]"), "");
 }
 
 TEST(ReplayValues, AllowsForRoundingAlone) {

@@ -50,10 +50,14 @@ enum class ShapeTy : uint8_t {
   /// There are many, so that each has few iterations. A kernel that asks for
   /// their numbers is stopped, since it may keep scratch memory for each.
   Wide,
+  /// Each team has one thread and one iteration, and neighbours run far
+  /// apart in time.
+  Scattered,
   /// There are as many as clauses say, or else two.
   Narrow,
   Single
 };
+constexpr uint64_t MaxWideTeams = 128, MaxScatteredTeams = 1 << 20;
 
 /// The workspace holds this many versions of the bytes that a kernel touches.
 enum class ImageTy : uint8_t {

@@ -94,7 +94,7 @@ static void runTaskLoop(IdentTy Ident, int32_t, TaskTy *Task, int32_t,
 /// Returns \p Answer, which a kernel may use to find memory of its own.
 static int32_t tellShape(uint64_t Answer) {
   Child.Outcome->HasAsked = true;
-  if (Child.Plan->Shape == ShapeTy::Wide)
+  if (Child.Plan->Shape < ShapeTy::Narrow)
     endChild(EndTy::AskedForShape);
   return static_cast<int32_t>(Answer);
 }

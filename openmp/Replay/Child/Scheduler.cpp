@@ -102,6 +102,7 @@ void requestThreads(uint32_t NumThreads) { State->WantedThreads = NumThreads; }
 static uint32_t chooseCount(uint32_t Wanted, uint32_t Many) {
   switch (Child.Plan->Shape) {
   case ShapeTy::Wide:
+  case ShapeTy::Scattered:
     return Wanted ? std::min(Wanted, Many) : Many;
   case ShapeTy::Narrow:
     return Wanted ? Wanted : 2;
@@ -169,19 +170,25 @@ static void prepare(ucontext_t &Context, RangeTy Stack, void (*Function)()) {
   makecontext(&Context, Function, 0);
 }
 
+static bool isScattered() { return Child.Plan->Shape == ShapeTy::Scattered; }
+
 static void runEachTeam() {
-  for (uint32_t Place = 0; Place < State->NumTeams; ++Place) {
-    State->Leader = {};
-    State->Leader.Id.Team = putInOrder(Place, State->NumTeams);
-    beginTurn(State->Leader);
-    call(State->TeamBody);
-    endTurn();
-  }
+  // This is a prime, and less than the number of looks at memory.
+  const uint32_t Stride = isScattered() ? 13 : 1;
+  for (uint32_t First = 0; First < Stride; ++First)
+    for (uint32_t Place = First; Place < State->NumTeams; Place += Stride) {
+      State->Leader = {};
+      State->Leader.Id.Team = putInOrder(Place, State->NumTeams);
+      beginTurn(State->Leader);
+      call(State->TeamBody);
+      endTurn();
+    }
   setcontext(&State->AfterTeams);
 }
 
 void runTeams(const BodyTy &Body, uintptr_t Frame) {
-  constexpr uint64_t Many = 128, WithoutLoop = 4;
+  constexpr uint64_t WithoutLoop = 4;
+  const uint64_t Many = isScattered() ? MaxScatteredTeams : MaxWideTeams;
   if (State->Running != &State->Initial)
     endChild(EndTy::UnknownCall);
   State->NumTeams = chooseCount(
@@ -265,7 +272,7 @@ static bool runRound() {
 void runThreads(const BodyTy &Body, uintptr_t Frame) {
   ThreadTy &Starter = getThread();
   const uint32_t Wanted = std::exchange(State->WantedThreads, 0);
-  if (Starter.Id.Thread != ThreadIdTy::None) {
+  if (Starter.Id.Thread != ThreadIdTy::None || isScattered()) {
     ++Starter.NumLoneRegions;
     call(Body);
     --Starter.NumLoneRegions;

@@ -136,6 +136,17 @@ void handleTrap(ucontext_t &Context) {
   Child.Observer->stepped(Context);
 }
 
+void recordOncePerHome(const AccessTy &Access) {
+  const HomeTy *Home = Child.Space->findHome(Access.Range.Begin);
+  for (AccessTy &Old : Child.Outcome->Accesses)
+    if (Old.Stack[0] == Access.Stack[0] && Old.Watch == Access.Watch &&
+        Home->Range.contains(Old.Range.Begin)) {
+      Old.Range = Old.Range | Access.Range;
+      return;
+    }
+  Child.Outcome->Accesses.add(Access);
+}
+
 void describeCrash(ucontext_t &Context, uintptr_t Address) {
   if (IsHandling)
     return;

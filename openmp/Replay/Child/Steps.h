@@ -26,6 +26,10 @@ void describeCrash(ucontext_t &Context, uintptr_t Address);
 /// Gives the pages of \p Range what the observer wants for the first of them.
 void applyProtection(RangeTy Range);
 
+/// Adds \p Access to the outcome, where an instruction has one entry for each
+/// home, with all that it has used there.
+void recordOncePerHome(const AccessTy &Access);
+
 } // namespace llvm::omp::target::force_sync::replay::steps
 
 #endif // OMPSYNC_REPLAY_CHILD_STEPS_H

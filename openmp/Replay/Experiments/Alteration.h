@@ -53,6 +53,11 @@ const OutcomeTy &watchAltered(ReplayTy &Replay, uint64_t MaxSteps,
 /// does.
 void blameReads(ReplayTy &Replay, AltererTy Alterer, ResultTy::KindTy Kind);
 
+/// Adds that \p Use has strayed from \p Owner into \p Used, or widens the
+/// result that says so.
+ResultTy &addOutOfBounds(ReplayTy &Replay, const AccessTy &Use,
+                         const HomeTy &Owner, RangeTy Used);
+
 void lookForHostAddresses(ReplayTy &Replay);
 void lookOutOfBounds(ReplayTy &Replay);
 void lookForUnwrittenPrivates(ReplayTy &Replay);

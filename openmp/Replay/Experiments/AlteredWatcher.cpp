@@ -65,19 +65,19 @@ public:
       Use.Range = Hit;
       Use.Watch = AlteredBytes;
       if (!Space.getHome(Piece).isFilled()) {
-        add(Use);
+        steps::recordOncePerHome(Use);
       } else if (Access.IsRead &&
                  !std::memcmp(Before + (Hit.Begin - Access.Range.Begin),
                               getBytes(ImageTy::Initial, Piece, Hit),
                               Hit.size())) {
-        add(Use);
+        steps::recordOncePerHome(Use);
         endChild(EndTy::Stopped);
       }
     }
     if (const HomeTy *Home = Space.findHome(Access.Range.Begin);
         Home && Home->holdsBuffer()) {
       Access.Watch = BufferBytes;
-      add(Access);
+      steps::recordOncePerHome(Access);
     }
   }
 
@@ -109,19 +109,6 @@ private:
         });
     return MutableArrayRef(First, Parts + NumParts)
         .take_while([&](const PartTy &Part) { return Part.Page == Page; });
-  }
-
-  /// An instruction has one entry for each home, with all that it has used
-  /// there.
-  void add(const AccessTy &Access) const {
-    const HomeTy *Home = Space.findHome(Access.Range.Begin);
-    for (AccessTy &Old : Child.Outcome->Accesses)
-      if (Old.Stack[0] == Access.Stack[0] && Old.Watch == Access.Watch &&
-          Home->Range.contains(Old.Range.Begin)) {
-        Old.Range = Old.Range | Access.Range;
-        return;
-      }
-    Child.Outcome->Accesses.add(Access);
   }
 
   const WorkspaceTy &Space = *Child.Space;

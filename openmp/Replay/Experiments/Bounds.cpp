@@ -18,15 +18,39 @@ void alterSurroundings(ReplayTy &Replay, const PieceTy &Piece,
                        MutableArrayRef<char> Bytes) {
   if (Replay.Space->getHome(Piece).isFilled())
     return;
-  // A sign, a size and a zero all change, so that any test of a value may.
+  // A sign, a size and a zero all change, so that any test of a value may. A
+  // divisor may matter only as a zero, so the second launch tries that.
+  const bool WantsZeros = Replay.Subject.Number == 2;
   for (uintptr_t At = Piece.Range.Begin & -sizeof(uint64_t);
        At < Piece.Range.End; At += sizeof(uint64_t)) {
     constexpr uint64_t Other = uint64_t{OtherWord} << 32 | OtherWord,
                        Signs = 0x8000000080000000;
     const uint64_t Word = readWord(Piece, Bytes, At);
     writeWord(Piece, Bytes, At,
-              Word >> 63 || Word < UINT32_MAX ? Other : Other ^ Signs);
+              Word && WantsZeros                ? 0
+              : Word >> 63 || Word < UINT32_MAX ? Other
+                                                : Other ^ Signs);
   }
+}
+
+ResultTy &addOutOfBounds(ReplayTy &Replay, const AccessTy &Use,
+                         const HomeTy &Owner, RangeTy Used) {
+  const ResultTy::KindTy Kind =
+      Use.IsWrite ? ResultTy::Overrun : ResultTy::Overread;
+  auto Result = find_if(Replay.Results, [&](const ResultTy &Old) {
+    return Old.Kind == Kind && Old.Buffer == Owner.Buffer;
+  });
+  if (Result == Replay.Results.end()) {
+    Replay.addResult(Kind, Owner.Range.Begin).Statements = {Use};
+    Result = std::prev(Replay.Results.end());
+    Result->Level = ResultTy::Certain;
+    Result->ElementSize = Use.Size <= sizeof(double) ? Use.Size : 0;
+  }
+  Used = Used | Owner.Range;
+  auto &[First, End] = Result->Used;
+  First = std::min(First, static_cast<int64_t>(Used.Begin - Owner.Range.Begin));
+  End = std::max(End, static_cast<int64_t>(Used.End - Owner.Range.Begin));
+  return *Result;
 }
 
 namespace {
@@ -126,19 +150,12 @@ private:
   }
 
   void report(const AccessTy &Use, const HomeTy &Margin, const HomeTy &Owner) {
-    ResultTy &Result =
-        Replay.addResult(Use.IsWrite ? ResultTy::Overrun : ResultTy::Overread,
-                         Owner.Range.Begin);
-    Result.Level = ResultTy::Certain;
-    Result.Statements = {Use};
-    RangeTy Used = Owner.Range;
+    RangeTy Used;
     for (const AccessTy &Other : Uses)
       if (Margin.Range.contains(Other.Range) && Other.IsWrite == Use.IsWrite &&
           isStray(Other, Owner))
         Used = Used | Other.Range;
-    Result.Used = {static_cast<int64_t>(Used.Begin - Owner.Range.Begin),
-                   static_cast<int64_t>(Used.End - Owner.Range.Begin)};
-    Result.ElementSize = Use.Size <= sizeof(double) ? Use.Size : 0;
+    addOutOfBounds(Replay, Use, Owner, Used);
   }
 
   ReplayTy &Replay;

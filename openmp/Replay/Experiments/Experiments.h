@@ -19,6 +19,8 @@ namespace llvm::omp::target::force_sync::replay {
 /// These are asked before the launch.
 void lookForBadInput(ReplayTy &Replay);
 void lookForRaces(ReplayTy &Replay);
+/// This comes after those, since it takes back what a stray index has caused.
+void lookForStrayIndices(ReplayTy &Replay);
 
 /// This is asked after it.
 void compareWithDevice(ReplayTy &Replay);

@@ -31,6 +31,7 @@ public:
     Plan.Watches = Reversed.Suspects;
     const bool HasEnded = Reversed.End == EndTy::Finished;
     const size_t NumSuspects = Plan.Watches.size();
+
     if (HasEnded)
       watchWhatDependsOnOrder();
     else
@@ -49,11 +50,30 @@ public:
     for (const AccessTy &Write : Writes)
       if (!HasCertainRace)
         follow(Write);
+    if (Replay.Results.empty() && Replay.IsOfNewLength)
+      findAmongNeighbours();
     if (IsInDoubt && !HasCertainRace && !Replay.Gap)
       Replay.Gap = GapTy::RaceNotNamed;
   }
 
 private:
+  /// So far, iterations that are near each other have had the same thread.
+  void findAmongNeighbours() {
+
+    const uint64_t Length = Replay.Subject.TripCount;
+    if (!Replay.HasTeams || Replay.IsPartial || Plan.Shape != ShapeTy::Wide ||
+        Replay.Subject.NumTeams == 1 || Length <= MaxWideTeams ||
+        Length > MaxScatteredTeams)
+      return;
+    Plan.Shape = ShapeTy::Scattered;
+    // The launcher has a turn before the teams, and one after them.
+    Plan.NumTurns = Length + 2;
+    Plan.MakeObserver = makeSuspectFinder;
+    Plan.Watches = Replay.run(Plan).Suspects;
+    if (Plan.Watches.size())
+      watch();
+  }
+
   void watchWhatDependsOnOrder() {
     DenseSet<uint32_t> Homes;
     // A byte that the reversed run leaves alone has no write there to follow.
@@ -104,6 +124,10 @@ private:
       if (Replay.Program.AtomicLibrary.contains(
               reinterpret_cast<uintptr_t>(Access.Stack[0])))
         Access.Guard = GuardKindTy::Atomic;
+      // With one thread to a team, the two kinds of reduction look alike.
+      if (Plan.Shape == ShapeTy::Scattered &&
+          Access.Guard == GuardKindTy::ReductionInTeam)
+        Access.Guard = GuardKindTy::ReductionOfTeams;
       if (Access.Watch < Logs.size())
         Logs[Access.Watch].push_back(Access);
     }

@@ -42,8 +42,10 @@ public:
     }
     // Two colliding iterations go unseen only if no look falls between them.
     constexpr uint64_t BytesToCompare = 128 << 20, FewestLooks = 16;
-    TurnsPerLook = 1 + Child.Plan->NumTurns /
-                           std::max(FewestLooks, BytesToCompare / NumBytes);
+    TurnsPerLook =
+        1 +
+        Child.Plan->NumTurns /
+            std::max(FewestLooks, IsScattered ? 0 : BytesToCompare / NumBytes);
   }
 
   void threadsStarting(RangeTy Range, bool IsOfTeam) override {
@@ -112,8 +114,8 @@ private:
 
   bool isLookingClosely() const {
     constexpr uint64_t InTeam = 64, Alone = 4096;
-    return Now.Turn - FirstTurnOfTeam <
-           (Now.Team == ThreadIdTy::None ? Alone : InTeam);
+    return !IsScattered && Now.Turn - FirstTurnOfTeam <
+                               (Now.Team == ThreadIdTy::None ? Alone : InTeam);
   }
 
   /// Scratch memory may be left the same by each thread, so here one change is
@@ -199,6 +201,7 @@ private:
                   Area.IsOfTeam, false, Evidence != ChangedOnce});
   }
 
+  const bool IsScattered = Child.Plan->Shape == ShapeTy::Scattered;
   AreaTy *Large;
   size_t NumLarge = 0;
   FixedListTy<AreaTy, 32> Small;

@@ -284,6 +284,9 @@ std::optional<GapTy> LaunchListenerTy::replay(AllowanceTy Allowance,
     Running->Subject.noteReplayed();
   if (HasEnded)
     lookForRaces(Replay);
+  lookForStrayIndices(Replay);
+  if (Replay.Results.empty())
+    Lessons.SafeLength = Replay.Subject.TripCount;
   return Replay.Gap;
 }
 

@@ -287,6 +287,10 @@ CallStackTy &getStack(TrackerTy &Tracker, const AccessTy &Access) {
   return Tracker.Stacks.intern(Frames);
 }
 
+static bool isFortran(const FrameTy &Frame) {
+  return sys::path::extension(Frame.File).starts_with_insensitive(".f");
+}
+
 SpellingTy TrackedSubjectTy::findSpelling(const AccessTy &Store) {
   const auto [Known, IsNew] =
       Spellings.try_emplace(Store.Stack[0], SpellingTy::Unknown);
@@ -301,22 +305,51 @@ SpellingTy TrackedSubjectTy::findSpelling(const AccessTy &Store) {
   if (Frames.empty() || !Frames.front().Line)
     return Known->second;
   const FrameTy &Frame = Frames.front();
-  return Known->second = replay::findSpelling(
-             readFile(Frame.File)->getBuffer(), Frame.Line, Frame.Column,
-             sys::path::extension(Frame.File).starts_with_insensitive(".f"));
+  return Known->second =
+             replay::findSpelling(readFile(Frame.File)->getBuffer(), Frame.Line,
+                                  Frame.Column, isFortran(Frame));
 }
 
-bool TrackedSubjectTy::asksWhereItRuns() {
+FrameTy TrackedSubjectTy::locateKernel() const {
   // The debug information has the whole path, which a directive may lack.
   TrackerTy &Tracker = Construct.Tracker;
-  const LocationTy &Kernel = Tracker.Sites.locate(*Construct.Place.Site);
-  StringRef Path = Kernel.File;
+  FrameTy Kernel = FrameTy::from(Tracker.Sites.locate(*Construct.Place.Site));
   if (Construct.Place.Stack)
     for (const FrameTy &Frame :
          ArrayRef(Tracker.Stacks.resolve(*Construct.Place.Stack)).take_front())
-      if (StringRef(Frame.File).ends_with(sys::path::filename(Path)))
-        Path = Frame.File;
-  return asksForDevice(readFile(Path)->getBuffer(), Kernel.Line);
+      if (StringRef(Frame.File).ends_with(sys::path::filename(Kernel.File)))
+        Kernel.File = Frame.File;
+  return Kernel;
+}
+
+FrameTy TrackedSubjectTy::locate(const AccessTy &Access) const {
+  CallStackTableTy &Stacks = Construct.Tracker.Stacks;
+  const std::vector<FrameTy> &Frames =
+      Stacks.resolve(Stacks.intern(Access.Stack[0]));
+  return Frames.empty() ? FrameTy() : Frames.front();
+}
+
+bool TrackedSubjectTy::asksWhereItRuns() {
+  const FrameTy Kernel = locateKernel();
+  return asksForDevice(readFile(Kernel.File)->getBuffer(), Kernel.Line);
+}
+
+bool TrackedSubjectTy::isSpelledAs(const AccessTy &Access, size_t Buffer,
+                                   std::optional<size_t> Other) {
+  auto GetName = [&](size_t Index) {
+    const GuardTy Guard(ModelLock);
+    const NameTy *Name = getVariable(Index);
+    return Name ? getLastName(Name->Text) : "";
+  };
+  // The rows of a table all have one name.
+  const std::string Name = GetName(Buffer);
+  if (Name.empty() || (Other && GetName(*Other) == Name))
+    return false;
+  const FrameTy Kernel = locateKernel(), Statement = locate(Access);
+  return sys::path::filename(Statement.File) ==
+             sys::path::filename(Kernel.File) &&
+         isSubscriptOf(Name, readFile(Statement.File)->getBuffer(), Kernel.Line,
+                       Statement.Line, Statement.Column, isFortran(Statement));
 }
 
 bool TrackedSubjectTy::isOneVariable(RangeTy Range) {
@@ -327,16 +360,10 @@ bool TrackedSubjectTy::isOneVariable(RangeTy Range) {
 }
 
 bool TrackedSubjectTy::isOneExpression(const AccessTy &A, const AccessTy &B) {
-  auto Locate = [&](const AccessTy &Access) {
-    CallStackTableTy &Stacks = Construct.Tracker.Stacks;
-    const std::vector<FrameTy> &Frames =
-        Stacks.resolve(Stacks.intern(Access.Stack[0]));
-    return Frames.empty() ? FrameTy() : Frames.front();
-  };
-  const FrameTy One = Locate(A), Other = Locate(B);
+  const FrameTy One = locate(A), Other = locate(B);
   // flang gives all of a statement one column, and a helper may serve any data.
   return One.Line && A.Stack[1] == B.Stack[1] && A.IsWrite == B.IsWrite &&
-         !sys::path::extension(One.File).starts_with_insensitive(".f") &&
+         !isFortran(One) &&
          std::tie(One.File, One.Line, One.Column) ==
              std::tie(Other.File, Other.Line, Other.Column);
 }

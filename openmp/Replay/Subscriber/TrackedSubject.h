@@ -39,6 +39,8 @@ public:
   bool isOneExpression(const AccessTy &A, const AccessTy &B) override;
   bool asksWhereItRuns() override;
   SpellingTy findSpelling(const AccessTy &Store) override;
+  bool isSpelledAs(const AccessTy &Access, size_t Buffer,
+                   std::optional<size_t> Other) override;
   void prepareChild() override;
 
   /// All that the kernel writes has been noted.
@@ -76,6 +78,8 @@ private:
 
   void addBuffers() FORCE_SYNC_REQUIRES(ModelLock);
   void addArguments();
+  FrameTy locateKernel() const;
+  FrameTy locate(const AccessTy &Access) const;
   bool isHostPointer(uintptr_t Word);
   void addUnmapped(uintptr_t Pointer);
 

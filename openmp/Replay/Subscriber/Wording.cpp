@@ -10,6 +10,7 @@
 
 #include "Replay/Subscriber/Wording.h"
 #include "Check/Findings/Wording.h"
+#include "Support/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -106,6 +107,9 @@ struct DescriberOfResultTy {
   /// This is the size of the buffer, or zero if there is none.
   uint64_t Size = 0;
   bool IsMapping = false, IsCopy = false, IsLost = false;
+  /// These are of the buffer that a wild index comes from.
+  const NameTy *IndexName = nullptr;
+  PlaceTy IndexWriter = {};
 
   void operator()(FindingTy &Finding) const {
     FindingRecordTy &Record = Finding.Record;
@@ -235,6 +239,15 @@ private:
                                   .str()
                             : "overread of " + Finding.Data,
                     IsMapping);
+    if (!IndexName || !IndexWriter.Site)
+      return;
+    const std::string Values[] = {
+        printable(IndexName->Text), IndexWriter.Kernel ? "kernel" : "copy",
+        Finding.Describe(IndexWriter).getLead().describe()};
+    Finding.Words.Note = fillIn("it stays in bounds with zeros in {0}, which "
+                                "the {1} at {2} has written last",
+                                Values);
+    Record.Advice = fillIn("look at what the {1} at {2} puts in {0}", Values);
   }
 };
 } // namespace
@@ -288,6 +301,10 @@ void report(FindingQueueTy &Findings, const ResultTy &Result,
     }
   } else if (Result.Kind == ResultTy::HostArgument) {
     Key.Second = {};
+  }
+  if (Result.IndexBuffer) {
+    Describer.IndexName = Subject.getVariable(*Result.IndexBuffer);
+    Describer.IndexWriter = Subject.getBuffer(*Result.IndexBuffer).LastWrite;
   }
   Findings.add(Key, [&] { return Describer; });
 }

@@ -24,6 +24,9 @@ namespace llvm::omp::target::force_sync::replay {
 enum class ClaimTy : uint8_t {
   None,
   /// Its number is a power of two.
+  Spare,
+  /// It is the 2nd, the 16th, the 128th and so on. Even a short run has time
+  /// for these.
   Routine,
   /// It has a size, an argument or a caller that the launch before had not.
   Novel,
@@ -47,9 +50,9 @@ public:
       IsNovel |= Traits[I + 2].take(reinterpret_cast<uintptr_t>(Arguments[I]),
                                     Count, /*Limit=*/2);
     ++Count;
-    return IsNovel                ? ClaimTy::Novel
-           : isPowerOf2_64(Count) ? ClaimTy::Routine
-                                  : ClaimTy::None;
+    if (IsNovel || !isPowerOf2_64(Count))
+      return IsNovel ? ClaimTy::Novel : ClaimTy::None;
+    return Log2_64(Count) % 3 == 1 ? ClaimTy::Routine : ClaimTy::Spare;
   }
 
 private:
@@ -80,8 +83,9 @@ public:
   double allow(ClaimTy Claim, double Elapsed) const {
     const double Own = std::max(0.0, Elapsed - Spent);
     const double Left = limits::ReplaySeconds + 0.2 * Own - Spent;
-    const double ForRepeats =
-        Claim == ClaimTy::Novel ? 0.15 + 0.1 * Own : 0.03 + 0.05 * Own;
+    const double ForRepeats = Claim == ClaimTy::Novel     ? 0.15 + 0.1 * Own
+                              : Claim == ClaimTy::Routine ? 0.08 + 0.05 * Own
+                                                          : 0.04 * Own;
     if (Left <= 0 || Claim == ClaimTy::None ||
         (Claim < ClaimTy::Urgent && SpentOnRepeats >= ForRepeats))
       return 0;

@@ -11,6 +11,7 @@
 #include "Replay/Verdicts/Spelling.h"
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace llvm::omp::target::force_sync::replay {
 
@@ -69,6 +70,112 @@ bool asksForDevice(StringRef Source, unsigned Line) {
       {Source.find_insensitive("omp target"),
        Source.find_insensitive("omp end target"), Source.find("\n}")}));
   return Source.contains_insensitive("omp_is_initial_device");
+}
+
+static bool isInName(char Letter) { return isAlnum(Letter) || Letter == '_'; }
+
+static StringRef takeLastName(StringRef Text) {
+  size_t Start = Text.size();
+  while (Start && isInName(Text[Start - 1]))
+    --Start;
+  return Text.drop_front(Start);
+}
+
+/// Returns \p Text without the subscripts at its end.
+static StringRef dropSubscripts(StringRef Text) {
+  for (int Depth = 0; !(Text = Text.rtrim()).empty(); Text = Text.drop_back()) {
+    Depth += Text.back() == ']';
+    if (!Depth)
+      break;
+    Depth -= Text.back() == '[';
+  }
+  return Text;
+}
+
+std::string getLastName(StringRef Variable) {
+  if (Variable.contains("]["))
+    return "";
+  return takeLastName(Variable.ends_with(")") ? Variable.rsplit('(').first
+                                              : dropSubscripts(Variable))
+      .str();
+}
+
+/// Counts the uses of \p Name that \p Bracket follows, and then the others.
+static std::pair<unsigned, unsigned> countUses(StringRef Name, StringRef Code,
+                                               StringRef Bracket) {
+  std::pair<unsigned, unsigned> Counts;
+  while (!(Code = Code.drop_until(isInName)).empty()) {
+    const StringRef Word = Code.take_while(isInName);
+    Code = Code.drop_front(Word.size()).ltrim();
+    if (Word == Name)
+      ++(Code.starts_with(Bracket) ? Counts.first : Counts.second);
+  }
+  return Counts;
+}
+
+/// flang gives all of a statement one column, so only its line can be asked.
+static bool isSubscriptInFortran(StringRef Name, ArrayRef<StringRef> Kernel,
+                                 size_t Index) {
+  for (const auto [Place, Text] : enumerate(Kernel)) {
+    const std::string Lower = dropComment(Text, /*IsFortran=*/true).lower();
+    const StringRef Code = Lower;
+    if (Code.contains("=>"))
+      return false;
+    if (Place == Index &&
+        (Code.contains("merge") || !countUses(Name.lower(), Code, "(").first))
+      return false;
+    if (Code.contains("omp end target") || Code.contains("omp target") ||
+        Code.starts_with("end sub") || Code.starts_with("contains"))
+      return Place > Index;
+  }
+  return true;
+}
+
+static bool isSubscriptInC(StringRef Name, ArrayRef<StringRef> Kernel,
+                           size_t Index, unsigned Column) {
+  const StringRef Line = Kernel[Index],
+                  AtColumn = Line.substr(Column - 1).take_while(isInName);
+  // A load that is a part of another instruction has its operator's column.
+  const bool IsNamed =
+      isAtOperator(Line, Column)
+          ? takeLastName(dropSubscripts(Line.take_front(Column - 1))) == Name
+      : !AtColumn.empty()
+          ? AtColumn == Name
+          : !Line.contains('?') && countUses(Name, Line, "[").first;
+  if (!Column || !IsNamed)
+    return false;
+  int Depth = 0;
+  for (const auto [Place, Text] : enumerate(Kernel)) {
+    const StringRef Code = dropComment(Text, /*IsFortran=*/false);
+    if (Code.starts_with("#"))
+      continue;
+    // Where it stands alone, it may be given another address.
+    if (countUses(Name, Code, "[").second)
+      return false;
+    for (const char Letter : Code)
+      Depth +=
+          StringRef("({").contains(Letter) - StringRef(")}").contains(Letter);
+    const bool GoesOn = Place + 1 < Kernel.size() &&
+                        Kernel[Place + 1].ltrim().starts_with("else");
+    if (Depth <= 0 && (Code.ends_with(";") || Code.ends_with("}")) && !GoesOn)
+      return Place >= Index;
+  }
+  return false;
+}
+
+bool isSubscriptOf(StringRef Name, StringRef Source, unsigned KernelLine,
+                   unsigned Line, unsigned Column, bool IsFortran) {
+  SmallVector<StringRef> Lines;
+  Source.split(Lines, '\n');
+  while (KernelLine && KernelLine < Lines.size() &&
+         Lines[KernelLine - 1].rtrim().ends_with("\\"))
+    ++KernelLine;
+  if (!KernelLine || Line <= KernelLine || Line > Lines.size())
+    return false;
+  const ArrayRef Kernel = ArrayRef(Lines).drop_front(KernelLine);
+  const size_t Index = Line - KernelLine - 1;
+  return IsFortran ? isSubscriptInFortran(Name, Kernel, Index)
+                   : isSubscriptInC(Name, Kernel, Index, Column);
 }
 
 } // namespace llvm::omp::target::force_sync::replay

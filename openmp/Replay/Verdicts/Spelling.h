@@ -25,6 +25,15 @@ SpellingTy findSpelling(StringRef Source, unsigned Line, unsigned Column,
 /// it is on. A compiler folds that call, so only the source shows it.
 bool asksForDevice(StringRef Source, unsigned Line);
 
+/// Returns `U` for `Grid->U[0:N]`, and nothing for the row of a table.
+std::string getLastName(StringRef Variable);
+
+/// Returns whether the access at \p Line and \p Column is to an element of
+/// \p Name. It must be in the text of the kernel at \p KernelLine, which must
+/// not make that name stand for other memory.
+bool isSubscriptOf(StringRef Name, StringRef Source, unsigned KernelLine,
+                   unsigned Line, unsigned Column, bool IsFortran);
+
 } // namespace llvm::omp::target::force_sync::replay
 
 #endif // OMPSYNC_REPLAY_VERDICTS_SPELLING_H

@@ -6,6 +6,8 @@ program kernels
   real(8), allocatable :: a(:), b(:)
   real(8) :: total
   integer :: i, found
+  real(8) :: low(n), high(n)
+  common /both/ low, high
   call get_command_argument(1, name)
   fixed = command_argument_count() > 1
   a = [(mod(i, 7) + 1, i = 1, n)]
@@ -44,6 +46,14 @@ program kernels
       total = total + a(i)
       !$omp atomic write
       found = i
+    end do
+  case ('intoTheNextArray') ! CASE(intoTheNextArray) certain overread past the end of low
+    low = a
+    high = 0
+    found = merge(n - 1, n, fixed)
+    !$omp target teams distribute parallel do map(to: low) map(high) ! FIRST
+    do i = 1, found
+      high(i) = high(i) + low(i + 1) ! STATEMENT
     end do
   case default
     stop 4
