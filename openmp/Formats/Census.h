@@ -63,7 +63,7 @@ public:
   /// With \p IsOfRuntime, it is no loss but what this runtime never offers.
   void noteGap(StringRef Gap, bool IsOfRuntime = false);
   /// A later call replaces an earlier. \p GapIfLast counts if none follows.
-  void noteProgress(uint64_t NumTasks, StringRef GapIfLast);
+  void noteProgress(const CheckCountsTy &Counts, StringRef GapIfLast);
   /// A later call replaces an earlier.
   void noteReplays(const ReplayCountsTy &Counts);
   /// A later record of one finding replaces an earlier.

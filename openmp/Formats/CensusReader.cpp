@@ -87,7 +87,7 @@ CensusTy CensusTy::read(StringRef Folder) {
                         .second.getAsInteger(10, Cause))
       Result.WriteFailure = {Cause, std::generic_category()};
     std::optional<int64_t> NumDevices;
-    uint64_t NumTasks = 0;
+    CheckCountsTy Counts;
     ReplayCountsTy Replays;
     std::string GapAtEnd;
     FindingsByKeyTy Findings;
@@ -129,7 +129,7 @@ CensusTy CensusTy::read(StringRef Folder) {
             SideTy::fromJSON(Object.getObject("statement")));
       } else if (Event == "coverage") {
         Result.HasChecked = true;
-        NumTasks = getCount(Object, "tasks");
+        Counts = {getCount(Object, "tasks"), getCount(Object, "unwatched")};
         GapAtEnd = getText(Object, "text");
       } else if (Event == "replays") {
         Replays = ReplayCountsTy::fromJSON(Object);
@@ -146,7 +146,8 @@ CensusTy CensusTy::read(StringRef Folder) {
       }
     }
     Result.HasProcessWithoutDevice |= NumDevices == 0;
-    Result.Coverage.NumTasks += NumTasks;
+    Result.Coverage.NumTasks += Counts.NumTasks;
+    Result.Coverage.NumUnwatched += Counts.NumUnwatched;
     Result.Coverage.Replay.add(Replays);
     addOnce(Result.Coverage.Gaps, GapAtEnd);
     for (auto &[Key, Finding] : Findings)

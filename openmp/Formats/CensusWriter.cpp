@@ -112,9 +112,11 @@ void CensusWriterTy::noteGap(StringRef Gap, bool IsOfRuntime) {
   });
 }
 
-void CensusWriterTy::noteProgress(uint64_t NumTasks, StringRef GapIfLast) {
+void CensusWriterTy::noteProgress(const CheckCountsTy &Counts,
+                                  StringRef GapIfLast) {
   File.append("coverage", [&](json::OStream &JSON) {
-    JSON.attribute("tasks", NumTasks);
+    JSON.attribute("tasks", Counts.NumTasks);
+    JSON.attribute("unwatched", Counts.NumUnwatched);
     JSON.attribute("text", toJSONText(GapIfLast));
   });
 }

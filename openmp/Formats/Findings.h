@@ -135,9 +135,15 @@ struct ReplayCountsTy {
   json::Object toJSON() const;
 };
 
-/// What all the processes of a run have checked.
-struct CoverageTy {
+struct CheckCountsTy {
   uint64_t NumTasks = 0;
+  /// After so many constructs the host had old bytes, and there was no time to
+  /// watch for its reads of them.
+  uint64_t NumUnwatched = 0;
+};
+
+/// What all the processes of a run have checked.
+struct CoverageTy : CheckCountsTy {
   ReplayCountsTy Replay;
   /// Each of these says where a watch was lost, why, and what to do.
   std::vector<std::string> Gaps;

@@ -3,8 +3,15 @@
 // RUN: %cc -I%{inputs} %s -o app
 // RUN: check-cases %s ./app
 // RUN: omp-sync check --fail-on possible ./app scratchOfTwoKernels
-// RUN: exits 1 omp-sync check --strict ./app undoneByADownload 2>&1 \
-// RUN:   | grep 'a download puts old bytes over what the host has written to U'
+// RUN: for case in undoneByADownload undoneInPart; do \
+// RUN:   exits 1 omp-sync check --strict ./app $case 2>&1 \
+// RUN:   | grep 'a download puts old bytes over what the host has written to U'; done
+// RUN: omp-sync check --json found.json ./app downloadAtEachStep 2>&1 \
+// RUN:   | grep -E "to save time, the host's reads went unwatched after [0-9]+ constructs"
+// RUN: grep '"unwatched_constructs": [1-9]' found.json
+// RUN: omp-sync check --json found.json ./app stillMapped
+// RUN: grep '"unwatched_constructs": 0' found.json
+
 #include "cases.h"
 
 #include <fcntl.h>
@@ -219,5 +226,29 @@ CASE(undoneByADownload) { // correct
       U[I] = I;
     for (int I = 0; I < Small; ++I)
       U[I] = 7;
+  }
+}
+
+CASE(undoneInPart) { // correct
+  static double U[Small];
+#pragma omp target data map(U)
+  for (int Step = 0; Step < 300; ++Step) {
+#pragma omp target
+    for (int I = 0; I < Small; ++I)
+      U[I] = I;
+    for (int I = 0; I < Small; ++I)
+      U[I] = 7;
+#pragma omp target update to(U[0 : Small / 2])
+  }
+}
+
+// Each step would take a new watch, and all of them more than their time.
+CASE(downloadAtEachStep) { // correct
+  static double U[Small];
+#pragma omp target data map(U)
+  for (int Step = 0; Step < 5000; ++Step) {
+#pragma omp target
+    U[1] += 1;
+#pragma omp target update from(U)
   }
 }

@@ -45,15 +45,18 @@ void CoverageWriterTy::update(const NewsTy &News) {
                                    : FrameTy(),
                                Missed.Variable),
                    /*IsOfRuntime=*/Missed.Gap == GapTy::OwnRuntime);
-  NumTasks = News.NumTasks;
+  Counts = News.Counts;
   // A finding in a loop brings news at each step, and must not fill the disk.
-  if (NumTasks > NumTasksWritten &&
-      (NumTasks >= 2 * NumTasksWritten || HasFinished))
+  auto IsDue = [&](uint64_t Now, uint64_t Before) {
+    return Now > Before && (Now >= 2 * Before || HasFinished);
+  };
+  if (IsDue(Counts.NumTasks, Written.NumTasks) ||
+      IsDue(Counts.NumUnwatched, Written.NumUnwatched))
     write();
 }
 
 void CoverageWriterTy::write() {
-  Census.noteProgress(NumTasksWritten = NumTasks, GapIfCutShort);
+  Census.noteProgress(Written = Counts, GapIfCutShort);
 }
 
 void CoverageWriterTy::noteOpenWatches(SiteTy &Site) {

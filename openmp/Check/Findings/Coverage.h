@@ -38,7 +38,7 @@ private:
 
   SiteTableTy &Sites;
   CensusWriterTy &Census;
-  uint64_t NumTasks = 0, NumTasksWritten = 0;
+  CheckCountsTy Counts, Written;
   std::string GapIfCutShort;
   bool HasFinished = false;
 };

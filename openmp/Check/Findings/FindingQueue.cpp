@@ -62,7 +62,7 @@ void FindingQueueTy::noteGap(GapTy Gap, SiteTy *Site, const NameTy *Variable) {
 
 NewsTy FindingQueueTy::take() {
   HasNews = false;
-  return std::exchange(News, NewsTy{{}, {}, News.NumTasks});
+  return std::exchange(News, NewsTy{{}, {}, News.Counts});
 }
 
 } // namespace llvm::omp::target::force_sync

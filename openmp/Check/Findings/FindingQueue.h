@@ -39,7 +39,7 @@ struct NewsTy {
 
   std::vector<FoundTy> Findings;
   std::vector<MissedTy> Gaps;
-  uint64_t NumTasks = 0;
+  CheckCountsTy Counts;
 };
 
 class FindingQueueTy {
@@ -73,11 +73,8 @@ public:
   void answerDoubts(const SiteTy *Site);
   void noteGap(GapTy Gap, SiteTy *Site, const NameTy *Variable = nullptr);
 
-  void noteTask() {
-    // The count is written now and then, since the process may be killed.
-    if (isPowerOf2_64(++News.NumTasks) || IsEnding)
-      HasNews = true;
-  }
+  void noteTask() { count(News.Counts.NumTasks); }
+  void noteUnwatchedConstruct() { count(News.Counts.NumUnwatched); }
 
   /// The program is ending, so there will be no later time to write.
   void noteEnd() { HasNews = IsEnding = true; }
@@ -85,6 +82,12 @@ public:
   NewsTy take();
 
 private:
+  void count(uint64_t &Count) {
+    // A count is written now and then, since the process may be killed.
+    if (isPowerOf2_64(++Count) || IsEnding)
+      HasNews = true;
+  }
+
   std::atomic<bool> &HasNews;
   NewsTy News;
   std::set<FindingKeyTy> Keys;

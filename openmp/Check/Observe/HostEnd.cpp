@@ -193,7 +193,8 @@ void HostEndTy::noteCopy(RangeTy Part) {
   if (Part.contains(WrittenOverResult))
     WrittenOverResult = 0;
   if (Part & Uncopied)
-    Uncopied = {};
+    Uncopied = Part.End < Uncopied.End ? RangeTy{Part.End, Uncopied.End}
+                                       : RangeTy{0, Part.Begin} & Uncopied;
   if (Changes.First)
     LaunchesUntilLook = 0;
   Stale.set(Part, false);

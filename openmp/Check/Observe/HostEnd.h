@@ -90,8 +90,7 @@ public:
   void lookLast() WITH_LOCK;
   void beginKernel(const PlaceTy &Kernel) WITH_LOCK;
   /// The kernel was seen to change \p Written, or else as it has before.
-  /// Returns
-  /// whether more bytes are stale for that.
+  /// Returns whether more bytes are stale for that.
   bool endKernel(const PlaceTy &Kernel, RangeTy Written, bool HasWritten,
                  ChangesTy Changed = nullptr) WITH_LOCK;
   bool hasStaleBytes() const { return !Stale.isEmpty(); }

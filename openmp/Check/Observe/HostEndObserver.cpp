@@ -21,13 +21,23 @@ void HostEndObserverTy::touch(HostEndTy &End) {
     Touched.push_back(End.share());
 }
 
-bool HostEndObserverTy::isAffordable() {
-
+bool HostEndObserverTy::isAffordable(double Part) {
   constexpr double FreeSeconds = 0.02, Share = 0.02;
   if (!Occurrence)
     Occurrence = ++Ends.Occurrences[Construct.Place.Stack];
   return Occurrence <= FirstTimes ||
-         Ends.Shared.Seconds < FreeSeconds + Share * Ends.Shared.getElapsed();
+         Ends.Shared.Seconds <
+             Part * (FreeSeconds + Share * Ends.Shared.getElapsed());
+}
+
+void HostEndObserverTy::charge(double Start) {
+  if (Occurrence > FirstTimes)
+    Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
+}
+
+void HostEndObserverTy::noteUnwatched() {
+  if (const GuardTy Guard(ModelLock); !std::exchange(IsUnwatched, true))
+    Ends.Shared.Model.Findings.noteUnwatchedConstruct();
 }
 
 void HostEndObserverTy::bufferReady(BufferTy &Buffer) {
@@ -72,7 +82,7 @@ void HostEndObserverTy::copyStarting(const CopyTy &Copy) {
     Ends.HasLostResults = true;
   }
   const GuardTy Guard(SystemLock);
-  Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
+  charge(Start);
 }
 
 void HostEndObserverTy::copyEnded(const CopyTy &Copy) {
@@ -221,7 +231,11 @@ void HostEndObserverTy::releasing(BufferTy &Buffer) {
     const GuardTy Guard(SystemLock);
     if (End && IsWanted)
       End->lookLast();
-    IsWanted &= (!End || End->hasStaleBytes()) && isAffordable();
+    IsWanted &= !End || End->hasStaleBytes();
+    if (IsWanted && !isAffordable()) {
+      noteUnwatched();
+      IsWanted = false;
+    }
   }
   IsWanted &=
       Buffer.IsOnHostDevice || Construct.Tracker.Devices.mayCopyWhileMapping();
@@ -237,7 +251,7 @@ void HostEndObserverTy::releasing(BufferTy &Buffer) {
     End->keepResults();
 
   const GuardTy Guard(SystemLock);
-  Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
+  charge(Start);
   if (!IsWanted || !End->hasStaleBytes())
     return Ends.remove(End);
   for (const HostEndRefTy &Older : Ends.findAllIn(End->Host))
@@ -280,10 +294,14 @@ LLVM_ATTRIBUTE_NOINLINE void HostEndObserverTy::finish() {
       Ends.remove(End);
     else
       End->refresh(IsAffordable);
-  Ends.follow(Occurrence, IsAffordable);
+  if (!IsAffordable && any_of(Touched, std::mem_fn(&HostEndTy::hasStaleBytes)))
+    noteUnwatched();
+  // Steps are dear, and must leave time for the pages and the watchpoints.
+  constexpr double PartForSteps = 0.4;
+  Ends.follow(Occurrence, isAffordable(PartForSteps));
   Construct.Tracker.Host.commit();
   if (IsAffordable)
-    Ends.Shared.Seconds += Ends.Shared.getElapsed() - Start;
+    charge(Start);
 }
 
 } // namespace llvm::omp::target::force_sync

@@ -72,7 +72,11 @@ private:
   void look(HostEndTy &End, const ReachTy &Reached);
   void noteResults(const KernelLaunchTy &Launch, const ReachTy &Reached);
   void touch(HostEndTy &End);
-  bool isAffordable() FORCE_SYNC_REQUIRES(SystemLock);
+  /// Says whether the watches have taken less than \p Part of their time.
+  bool isAffordable(double Part = 1) FORCE_SYNC_REQUIRES(SystemLock);
+  /// Counts the time since \p Start as theirs.
+  void charge(double Start) FORCE_SYNC_REQUIRES(SystemLock);
+  void noteUnwatched() FORCE_SYNC_REQUIRES(SystemLock);
   void finish();
 
   HostEndsTy &Ends;
@@ -82,7 +86,7 @@ private:
   SmallVector<std::pair<const BufferTy *, RangeTy>, 0> OwnResults;
   /// This says which time its place is met, from one, once that is asked.
   uint64_t Occurrence = 0;
-  bool IsDue = false, HasPaused = false;
+  bool IsDue = false, HasPaused = false, IsUnwatched = false;
 };
 
 } // namespace llvm::omp::target::force_sync

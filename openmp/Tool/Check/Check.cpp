@@ -139,6 +139,9 @@ static std::string describeOutcome(const rt::CoverageTy &Coverage,
                 Counts.NumKernelsReplayed, countOf(Counts.NumKernels, "kernel"),
                 Counts.NumLaunchesReplayed, Counts.NumLaunches,
                 Counts.NumLaunches == 1 ? "" : "es");
+  if (Coverage.NumUnwatched)
+    Line += "; to save time, the host's reads went unwatched after " +
+            countOf(Coverage.NumUnwatched, "construct");
   if (WIFSIGNALED(Status))
     Line +=
         formatv("; the program died of signal {0} ({1}), so what would have "
@@ -168,6 +171,7 @@ static std::string formatFindings(ArrayRef<rt::FindingRecordTy> Findings,
                      {"checked", IsChecked},
                      {"tasks", Coverage.NumTasks},
                      {"replay", Coverage.Replay.toJSON()},
+                     {"unwatched_constructs", Coverage.NumUnwatched},
                      {"certain", Tally.NumCertain},
                      {"possible", Tally.NumPossible},
                      {"leads", Tally.NumLeads},
