@@ -46,6 +46,25 @@ CASE(oneAfterTheOther) { // clean
     Out[I] = I + 4 < N ? Low[I + 4] : High[I + 4 - N];
 }
 
+static double getSlope(const double *Data, int I) {
+  return Data[I + 1] - Data[I];
+}
+
+CASE(withinAHelper) { // possible overread past the end of Low
+  HALVES;
+#pragma omp SPREAD map(to : Low[ : N]) map(High[ : N]) // FIRST
+  for (int I = 0; I < N - Fixed; ++I)
+    High[I] = getSlope(Low, I) + 1;
+}
+
+#define JOINED(I) ((I) < N ? Low[I] : High[(I) - N])
+CASE(joinedByAMacro) { // clean
+  HALVES;
+#pragma omp SPREAD map(to : Low[ : N], High[ : N])
+  for (int I = 0; I < N; ++I)
+    Out[I] = Low[I] + JOINED(I + 3);
+}
+
 CASE(swappedOnTheDevice) { // clean
   HALVES;
 #pragma omp target map(Low[ : N], High[ : N])

@@ -157,9 +157,10 @@ TEST(ReplaySpelling, TellsWhichArrayAnAccessIsMeantFor) {
   EXPECT_FALSE(InC("B[I] = 0;\nB[I] = A[I];", 2, 8));
   EXPECT_FALSE(InC("B[I] = A[I];", 9, 8));
   auto InFortran = [](StringRef Kernel) {
-    return isSubscriptOf("a", ("!$omp target\n" + Kernel).str(), 1, 2, 1, true);
+    return isSubscriptOf("a", ("!$omp target\ndo i = 1, n\n" + Kernel).str(), 1,
+                         3, 1, true);
   };
-  EXPECT_TRUE(InFortran("B(I) = A (I + 1)\n!$omp end target\na => b"));
+  EXPECT_TRUE(InFortran("B(I) = A (I + 1)\nend do\na => b"));
   EXPECT_FALSE(InFortran("b(i) = a(i)\na => b"));
   EXPECT_FALSE(InFortran("b(i) = merge(a(i), c(i), i > 1)"));
   EXPECT_EQ(getLastName("Grid->U[0:N[1]]"), "U");

@@ -56,7 +56,8 @@ void blameReads(ReplayTy &Replay, AltererTy Alterer, ResultTy::KindTy Kind);
 /// Adds that \p Use has strayed from \p Owner into \p Used, or widens the
 /// result that says so.
 ResultTy &addOutOfBounds(ReplayTy &Replay, const AccessTy &Use,
-                         const HomeTy &Owner, RangeTy Used);
+                         const HomeTy &Owner, RangeTy Used,
+                         ResultTy::LevelTy Level = ResultTy::Certain);
 
 void lookForHostAddresses(ReplayTy &Replay);
 void lookOutOfBounds(ReplayTy &Replay);

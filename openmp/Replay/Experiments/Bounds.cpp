@@ -34,7 +34,8 @@ void alterSurroundings(ReplayTy &Replay, const PieceTy &Piece,
 }
 
 ResultTy &addOutOfBounds(ReplayTy &Replay, const AccessTy &Use,
-                         const HomeTy &Owner, RangeTy Used) {
+                         const HomeTy &Owner, RangeTy Used,
+                         ResultTy::LevelTy Level) {
   const ResultTy::KindTy Kind =
       Use.IsWrite ? ResultTy::Overrun : ResultTy::Overread;
   auto Result = find_if(Replay.Results, [&](const ResultTy &Old) {
@@ -43,9 +44,10 @@ ResultTy &addOutOfBounds(ReplayTy &Replay, const AccessTy &Use,
   if (Result == Replay.Results.end()) {
     Replay.addResult(Kind, Owner.Range.Begin).Statements = {Use};
     Result = std::prev(Replay.Results.end());
-    Result->Level = ResultTy::Certain;
+
     Result->ElementSize = Use.Size <= sizeof(double) ? Use.Size : 0;
   }
+  Result->Level = std::min(Result->Level, Level);
   Used = Used | Owner.Range;
   auto &[First, End] = Result->Used;
   First = std::min(First, static_cast<int64_t>(Used.Begin - Owner.Range.Begin));

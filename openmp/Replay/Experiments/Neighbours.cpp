@@ -158,38 +158,50 @@ private:
       }
   }
 
-  /// Returns how much of its home the instruction of \p Use works on.
-  uint64_t measureSpan(const AccessTy &Use) const {
+  /// Returns the part of its home that the instruction of \p Use works on.
+  RangeTy findSpan(const AccessTy &Use) const {
     RangeTy Span;
     for (const AccessTy &Other : Uses)
       if (Other.Stack[0] == Use.Stack[0] &&
           findBuffer(Other) == findBuffer(Use))
         Span = Span | Other.Range;
-    return Span.size();
+    return Span;
   }
 
   ResultTy *reportIfStray(const AccessTy &Use) {
     const HomeTy *Landing = findBuffer(Use);
-    const auto Proper = find_if(Uses, [&](const AccessTy &Other) {
-      const HomeTy *Own = findBuffer(Other);
-      // A pointer in the device's data may lead to any buffer.
-      return Other.Stack[0] == Use.Stack[0] &&
-             (!Landing || (Own->Kind == HomeTy::HostAddress &&
-                           measureSpan(Use) < measureSpan(Other))) &&
-             Replay.Subject.isSpelledAs(Use, Own->Buffer,
-                                        Landing ? std::optional(Landing->Buffer)
-                                                : std::nullopt);
-    });
-    if (Proper == Uses.end())
-      return nullptr;
-    // What was found where it has landed follows from this.
-    erase_if(Replay.Results, [&](const ResultTy &Result) {
+    auto FollowsFromIt = [&](const ResultTy &Result) {
       return Landing && Result.Buffer == Landing->Buffer &&
              any_of(Result.Statements, [&](const AccessTy &Statement) {
                return Statement.Stack[0] == Use.Stack[0];
              });
-    });
-    return &addOutOfBounds(Replay, Use, *findBuffer(*Proper), Use.Range);
+    };
+    for (const AccessTy &Other : Uses) {
+      if (Other.Stack[0] != Use.Stack[0])
+        continue;
+      const HomeTy &Own = *findBuffer(Other);
+      const RangeTy Stray = findSpan(Use), Proper = findSpan(Other);
+      // A pointer in the device's data may lead to any buffer.
+      if (Landing &&
+          (Own.Kind != HomeTy::HostAddress || Stray.size() >= Proper.size()))
+        continue;
+      const bool IsSure = Replay.Subject.isSpelledAs(
+          Use, Own.Buffer,
+          Landing ? std::optional(Landing->Buffer) : std::nullopt);
+      // Without the source's word, a sweep that goes a little over the border
+      // is still likelier than what was found there.
+      constexpr uint64_t Little = 8;
+      if (!IsSure &&
+          !(Landing &&
+            (Proper.End == Stray.Begin || Stray.End == Proper.Begin) &&
+            Stray.size() * Little <= Landing->Range.size() &&
+            any_of(Replay.Results, FollowsFromIt)))
+        continue;
+      erase_if(Replay.Results, FollowsFromIt);
+      return &addOutOfBounds(Replay, Use, Own, Use.Range,
+                             IsSure ? ResultTy::Certain : ResultTy::Possible);
+    }
+    return nullptr;
   }
 
   ReplayTy &Replay;

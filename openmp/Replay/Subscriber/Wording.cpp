@@ -239,6 +239,8 @@ private:
                                   .str()
                             : "overread of " + Finding.Data,
                     IsMapping);
+    if (!Record.IsCertain)
+      Record.Summary = "possible " + Record.Summary;
     if (!IndexName || !IndexWriter.Site)
       return;
     const std::string Values[] = {

@@ -113,36 +113,54 @@ static std::pair<unsigned, unsigned> countUses(StringRef Name, StringRef Code,
   return Counts;
 }
 
+/// A compiler may make one load of two in different branches, or in a macro or
+/// a function, and give it the place of the operator that takes its value.
+static bool mayChoose(StringRef Code, bool IsFortran) {
+  if (Code.contains('?'))
+    return true;
+  while (!(Code = Code.drop_until(isInName)).empty()) {
+    const StringRef Word = Code.take_while(isInName);
+    Code = Code.drop_front(Word.size()).ltrim();
+    if (IsFortran ? is_contained({"if", "merge", "select", "where"}, Word)
+                  : Code.starts_with("(") && Word != "for")
+      return true;
+  }
+  return false;
+}
+
 /// flang gives all of a statement one column, so only its line can be asked.
 static bool isSubscriptInFortran(StringRef Name, ArrayRef<StringRef> Kernel,
                                  size_t Index) {
+  bool IsNamed = false, IsInStatement = false;
+  int Depth = 0;
   for (const auto [Place, Text] : enumerate(Kernel)) {
     const std::string Lower = dropComment(Text, /*IsFortran=*/true).lower();
     const StringRef Code = Lower;
-    if (Code.contains("=>"))
-      return false;
-    if (Place == Index &&
-        (Code.contains("merge") || !countUses(Name.lower(), Code, "(").first))
-      return false;
+    // Nothing after the statement's outermost loop leads back to it.
     if (Code.contains("omp end target") || Code.contains("omp target") ||
-        Code.starts_with("end sub") || Code.starts_with("contains"))
-      return Place > Index;
+        (Place > Index && Depth <= 0 && !IsInStatement))
+      break;
+    Depth += Code.starts_with("do ") || Code.contains(": do ");
+    Depth -= Code.starts_with("end do") || Code.starts_with("enddo");
+    if (Code.contains("=>") || mayChoose(Code, /*IsFortran=*/true))
+      return false;
+    IsInStatement |= Place == Index;
+    IsNamed |= IsInStatement && countUses(Name.lower(), Code, "(").first;
+    IsInStatement &= Code.ends_with("&");
   }
-  return true;
+  return IsNamed;
 }
 
 static bool isSubscriptInC(StringRef Name, ArrayRef<StringRef> Kernel,
                            size_t Index, unsigned Column) {
   const StringRef Line = Kernel[Index],
-                  AtColumn = Line.substr(Column - 1).take_while(isInName);
+                  AtColumn = isAtOperator(Line, Column)
+                                 ? takeLastName(dropSubscripts(
+                                       Line.take_front(Column - 1)))
+                                 : Line.substr(Column - 1).take_while(isInName);
   // A load that is a part of another instruction has its operator's column.
-  const bool IsNamed =
-      isAtOperator(Line, Column)
-          ? takeLastName(dropSubscripts(Line.take_front(Column - 1))) == Name
-      : !AtColumn.empty()
-          ? AtColumn == Name
-          : !Line.contains('?') && countUses(Name, Line, "[").first;
-  if (!Column || !IsNamed)
+  if (!Column ||
+      (AtColumn.empty() ? !countUses(Name, Line, "[").first : AtColumn != Name))
     return false;
   int Depth = 0;
   for (const auto [Place, Text] : enumerate(Kernel)) {
@@ -150,7 +168,8 @@ static bool isSubscriptInC(StringRef Name, ArrayRef<StringRef> Kernel,
     if (Code.starts_with("#"))
       continue;
     // Where it stands alone, it may be given another address.
-    if (countUses(Name, Code, "[").second)
+    if (countUses(Name, Code, "[").second ||
+        (AtColumn.empty() && mayChoose(Code, /*IsFortran=*/false)))
       return false;
     for (const char Letter : Code)
       Depth +=
