@@ -87,12 +87,12 @@ void queueAccess(const OperandTy &Operand, uintptr_t InstructionAddress,
        (Operand.LaneSize && Operand.Range.size() >= arch::SmallestStrayLoad));
   bool Matters = false, IsMeant = Operand.IsJoined && !MayStray;
   Watches.forEachOverlap(Operand.Range, [&](WatchTy &Watch) {
-    if (Watch.isHarmedBy(Operand.Range, Operand.IsWrite))
-      Watch.noteUseBy(HostThreadTy::get().Actor);
+    if (!Watch.isHarmedBy(Operand.Range, Operand.IsWrite))
+      return;
+    Watch.noteUseBy(HostThreadTy::get().Actor);
     // A store of the value that was there changes nothing.
-    if (!Watch.isArmed() || !Watch.isHarmedBy(Operand.Range, Operand.IsWrite) ||
-        (Operand.IsWrite && Seen == SeenTy::AfterItRan &&
-         Watch.isSurelyUnwritten(Operand.Range)))
+    if (!Watch.isArmed() || (Operand.IsWrite && Seen == SeenTy::AfterItRan &&
+                             Watch.isSurelyUnwritten(Operand.Range)))
       return;
     const LoadTy Load = MayStray
                             ? classifyLoadOfLibc(Watch, Operand.Range, Context)

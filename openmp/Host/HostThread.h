@@ -43,7 +43,7 @@ struct HostThreadTy {
   volatile unsigned UnfollowedDepth;
   bool IsStepOfRuntime;
   /// This is the round in which the thread is followed, or zero.
-  uint32_t FollowedIn;
+  uint32_t FollowedRound;
   /// These are for the handlers. The last instruction that was decoded is at
   /// StepAddress, and may have written StepWrite.
   uintptr_t StepAddress;
@@ -69,7 +69,7 @@ struct HostThreadTy {
   void setRunning(bool IsNowRunning) {
     if (IsNowRunning == IsRunning)
       return;
-    if (FollowedIn)
+    if (FollowedRound)
       setFollowed(false);
     Counts += (IsRunning = IsNowRunning) ? 1 : -1;
   }
@@ -81,7 +81,7 @@ struct HostThreadTy {
     do
       New = Old + OneFollowed * (IsNowFollowed - isFollowed(Old));
     while (!Counts.compare_exchange_weak(Old, New));
-    FollowedIn = IsNowFollowed ? Old / OneRound : 0;
+    FollowedRound = IsNowFollowed ? Old / OneRound : 0;
   }
   /// Starts a new round, in which no thread is followed yet.
   static void forgetFollowed() {
@@ -101,7 +101,9 @@ struct HostThreadTy {
   }
 
 private:
-  bool isFollowed(uint64_t Now) const { return FollowedIn == Now / OneRound; }
+  bool isFollowed(uint64_t Now) const {
+    return FollowedRound == Now / OneRound;
+  }
 
   /// One word holds the round, how many threads are followed, and how many are
   /// running, so that all three are read at once.

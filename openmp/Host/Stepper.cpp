@@ -28,15 +28,16 @@ static std::atomic<int> GrantLeft{0};
 /// This rises when a watch comes to depend on the threads being followed.
 static std::atomic<unsigned> NeedNumber{0};
 
-static std::atomic<int> ApartLeft{0}, RuntimeLeft{limits::StepsInTheRuntime};
+static std::atomic<int> LeftForMappings{0},
+    RuntimeLeft{limits::StepsInTheRuntime};
 
-static std::atomic<bool> IsApartOfProgramAlone{false};
+static std::atomic<bool> AreRuntimeStepsFree{false};
 
-unsigned grantApart(unsigned NumSteps, bool IsOfProgramAlone) {
-  IsApartOfProgramAlone = IsOfProgramAlone;
+unsigned grantForMappings(unsigned NumSteps, bool ExemptsRuntime) {
+  AreRuntimeStepsFree = ExemptsRuntime;
   static unsigned LastSize;
   return std::exchange(LastSize, NumSteps) -
-         std::max(ApartLeft.exchange(static_cast<int>(NumSteps)), 0);
+         std::max(LeftForMappings.exchange(static_cast<int>(NumSteps)), 0);
 }
 
 void grant(unsigned NumSteps) {
@@ -65,11 +66,11 @@ void setWanted(bool IsNowWanted) {
 static bool hasSteps(HostThreadTy &Thread) {
   if (std::exchange(Thread.GrantNumber, GrantNumber) != GrantNumber)
     Thread.StepsLeft = GrantSize;
-  return ApartLeft > 0 || (Thread.StepsLeft && GrantLeft > 0);
+  return LeftForMappings > 0 || (Thread.StepsLeft && GrantLeft > 0);
 }
 
 void leaveUnfollowed(HostThreadTy &Thread, std::optional<GapTy> Why) {
-  if (Thread.FollowedIn)
+  if (Thread.FollowedRound)
     Thread.setFollowed(false);
   else if (std::exchange(Thread.UnfollowedAt, NeedNumber) == NeedNumber)
     return;
@@ -134,8 +135,8 @@ bool takeStep(HostThreadTy &Thread, const ucontext_t &Context) {
   Thread.IsStepOfRuntime = traps::isInRuntime(Context) ||
                            (Thread.IsStepOfRuntime && traps::isInLibc(Context));
   const bool IsFree = Thread.IsStepOfRuntime && RuntimeLeft > 0 &&
-                      (IsApartOfProgramAlone || ApartLeft <= 0);
-  std::atomic<int> &Spare = IsFree ? RuntimeLeft : ApartLeft;
+                      (AreRuntimeStepsFree || LeftForMappings <= 0);
+  std::atomic<int> &Spare = IsFree ? RuntimeLeft : LeftForMappings;
   if (Spare > 0) {
     --Spare;
     return true;

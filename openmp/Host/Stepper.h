@@ -30,8 +30,8 @@ void grant(unsigned NumSteps);
 
 /// Lets the threads be followed for \p NumSteps in all besides that, in place
 /// of what is left of the last such call. Returns how many of those they have
-/// used. With \p IsOfProgramAlone, steps within the runtime do not count.
-unsigned grantApart(unsigned NumSteps, bool IsOfProgramAlone = false);
+/// used. With \p ExemptsRuntime, steps within the runtime do not count.
+unsigned grantForMappings(unsigned NumSteps, bool ExemptsRuntime = false);
 
 /// Says whether any watch has bytes outside protected pages.
 void setWanted(bool IsNowWanted);

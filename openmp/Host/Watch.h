@@ -66,10 +66,10 @@ public:
   std::atomic<unsigned> NumSuspensions{0};
 
   /// While only this task has it suspended, all others are followed instead.
-  std::atomic<const void *> SoleUser{nullptr};
+  std::atomic<const void *> OpenOnlyFor{nullptr};
   /// \p Actor has used the memory, or has gone on unfollowed.
   void noteUseBy(const void *Actor) {
-    if (const void *User = SoleUser; User && User != Actor)
+    if (const void *User = OpenOnlyFor; User && User != Actor)
       lose(GapTy::OpenForATask);
   }
 

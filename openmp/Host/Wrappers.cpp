@@ -42,10 +42,11 @@ void queueCall(const char *Callee, RangeTy Range, bool IsWrite, bool IsExact,
     queueWrite(Range);
   bool Matters = DeviceRanges.overlaps(Range);
   Watches.forEachOverlap(Range, [&](WatchTy &Watch) {
-    if (const HostThreadTy &Thread = HostThreadTy::get();
-        Thread.isInProgram() && Watch.isHarmedBy(Range, IsWrite))
+    if (!Watch.isHarmedBy(Range, IsWrite))
+      return;
+    if (const HostThreadTy &Thread = HostThreadTy::get(); Thread.isInProgram())
       Watch.noteUseBy(Thread.Actor);
-    Matters |= Watch.isArmed() && Watch.isHarmedBy(Range, IsWrite);
+    Matters |= Watch.isArmed();
   });
   if (!Matters || !HostThreadTy::get().isInProgram())
     return;

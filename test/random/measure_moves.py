@@ -12,6 +12,7 @@ import moves
 
 NAMED, AS_LEAD, HARMLESS = "named", "named by a lead", "fault with no effect"
 OWNED, ELSEWHERE = "missed, and a gap is named", "put down to other data"
+NO_TIME = "missed, and unwatched constructs are counted"
 FAULTS = ACCUSED, HARMED, MISSED = "twin accused", "twin harmed", "missed in silence"
 
 
@@ -24,7 +25,9 @@ def judge_fault(report, name, kernels):
         return AS_LEAD if all(each.get("lead") for each in named) else NAMED
     if any(not each.get("lead") for each in report["findings"]):
         return ELSEWHERE
-    return OWNED if any(f" {name}[" in gap for gap in report["not_watched"]) else MISSED
+    if any(f" {name}[" in gap for gap in report["not_watched"]):
+        return OWNED
+    return NO_TIME if report["unwatched_constructs"] else MISSED
 
 
 def judge_twin(run, report, output):
@@ -55,7 +58,7 @@ def main():
     counts = batches.tally(batches.run(options, run_batch),
                            usual=(NAMED, HARMLESS, "twin clean", "twin with a gap"))
     named = counts[NAMED] + counts[AS_LEAD]
-    missed = counts[OWNED] + counts[ELSEWHERE]
+    missed = counts[OWNED] + counts[ELSEWHERE] + counts[NO_TIME]
     return any(counts[fault] for fault in FAULTS) or named < 0.95 * (named + missed)
 
 

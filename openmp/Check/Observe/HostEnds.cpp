@@ -105,7 +105,7 @@ void HostEndsTy::endAllIn(RangeTy Range) {
 void HostEndsTy::follow(uint64_t Occurrence, bool IsAffordable) {
   constexpr double SecondsOfAStep = 20e-6;
   constexpr unsigned FewSteps = 500;
-  const unsigned NumUsed = stepper::grantApart(0);
+  const unsigned NumUsed = stepper::grantForMappings(0);
   if (std::exchange(WasFirstTime, Occurrence == 1))
     NumSteps += NumUsed;
   else
@@ -117,7 +117,7 @@ void HostEndsTy::follow(uint64_t Occurrence, bool IsAffordable) {
     NumWanted = std::max(NumWanted, End->follow(IsAffordable, WasFirstTime));
   if (!WasFirstTime || NumSteps >= limits::StepsForMappings)
     NumWanted = std::min(NumWanted, FewSteps);
-  stepper::grantApart(NumWanted, /*IsOfProgramAlone=*/WasFirstTime);
+  stepper::grantForMappings(NumWanted, /*ExemptsRuntime=*/WasFirstTime);
   IsFollowing = NumWanted != 0;
   // This runs first at the program's exit, whose steps would tell nothing.
   if (IsFollowing && getThreadId() == getpid()) [[maybe_unused]]

@@ -170,18 +170,20 @@ void WatcherTy::inspectAllIn(RangeTy Range) {
           [&](PlaceInListTy Entry) WITH_SYSTEM_LOCK { endIfTampered(Entry); });
 }
 
-void WatcherTy::suspend(EntryTy &Entry, const void *Holder, bool IsTask) {
+void WatcherTy::suspend(EntryTy &Entry, const void *Holder,
+                        bool FollowsOthers) {
   WatchTy &Watch = *Entry.Watch;
   if (!is_contained(Entry.Holders, Holder)) {
     Entry.Holders.push_back(Holder);
     ++Watch.NumSuspensions;
   }
   HasSuspended = true;
-  Watch.SoleUser = IsTask && Entry.Holders.size() == 1 ? Holder : nullptr;
+  Watch.OpenOnlyFor =
+      FollowsOthers && Entry.Holders.size() == 1 ? Holder : nullptr;
   stepper::noteNewNeed();
   if (const HostThreadTy &Thread = HostThreadTy::get();
-      Watch.SoleUser ? Thread.areOthersRunningUnfollowed()
-                     : Thread.areOthersRunning())
+      Watch.OpenOnlyFor ? Thread.areOthersRunningUnfollowed()
+                        : Thread.areOthersRunning())
     Watch.lose(GapTy::OpenForATask);
   pages::update(Watch);
 }
@@ -202,7 +204,7 @@ void WatcherTy::suspendForTask(const TaskTy &Task, bool IsLate) {
       [&](PlaceInListTy Entry) WITH_SYSTEM_LOCK {
         if (!IsLate && endIfTampered(Entry))
           return;
-        suspend(*Entry, &Task, /*IsTask=*/!IsLate);
+        suspend(*Entry, &Task, /*FollowsOthers=*/!IsLate);
         Service.noteChange();
       });
 }
@@ -224,14 +226,14 @@ void WatcherTy::resume(const void *Holder) {
     Watch.NeedsFollowing = false;
     --Watch.NumSuspensions;
     pages::update(Watch);
-    Watch.SoleUser = nullptr;
+    Watch.OpenOnlyFor = nullptr;
     Service.noteChange();
   }
 }
 
 void WatcherTy::noteRunning(const TaskTy *Task) {
   for (const EntryTy &Entry : Entries)
-    if (Entry.Watch->SoleUser)
+    if (Entry.Watch->OpenOnlyFor)
       stepper::noteNewNeed();
     else if (!Entry.Holders.empty() &&
              !(Task && Task->isOrderedAfter(*Entry.Access.Task)))

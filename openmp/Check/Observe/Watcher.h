@@ -104,7 +104,7 @@ private:
   bool conflictsWithPendingCall(const AccessTy &Copy)
       FORCE_SYNC_REQUIRES(SystemLock);
   void makeRoomFor(const AccessTy &Access) FORCE_SYNC_REQUIRES(SystemLock);
-  void suspend(EntryTy &Entry, const void *Holder, bool IsTask = false)
+  void suspend(EntryTy &Entry, const void *Holder, bool FollowsOthers = false)
       FORCE_SYNC_REQUIRES(SystemLock);
 
   WatchServiceTy &Service;

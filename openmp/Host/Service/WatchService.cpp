@@ -112,7 +112,7 @@ void WatchServiceTy::shareWatchpoints() {
     WantsSteps |= IsFollowed && hasEdges(Watch) &&
                   (WhyUnreliable || !arch::AreWatchpointsPrompt ||
                    !Plan.coversScalar(Watch));
-    WantsSteps |= Watch.SoleUser != nullptr;
+    WantsSteps |= Watch.OpenOnlyFor != nullptr;
     const bool NeedsFollowing = IsFollowed && IsCandidate(Watch) &&
                                 Watch.hasChangedEdges() &&
                                 (WhyUnreliable || !Plan.coversReadsOf(Watch));
