@@ -87,6 +87,11 @@ private:
             (Maps.Sizes[Item] && (Type & MapListTy::To)));
   }
 
+  bool isLiteral(int Item) const {
+    return (Maps.Types[Item] & MapListTy::Literal) &&
+           !MapListTy::isCapture(Maps.Types[Item]);
+  }
+
   void gatherFactsOf(int Item) FORCE_SYNC_EXCLUDES(ModelLock) {
     ItemFactsTy &Own = Facts[Item];
     const RangeTy Host = getHost(Item);
@@ -96,8 +101,7 @@ private:
                                                                  : 0);
       if (!Own.Bytes.empty() && !readSafely(Host, Own.Bytes.data()))
         Own.Bytes.clear();
-
-    } else if (!(Maps.Types[Item] & MapListTy::Literal) && !isRecalled(Host)) {
+    } else if (!isLiteral(Item) && !isRecalled(Host)) {
       Own.Mapped = Tracker.Devices.findMapped(Host.Begin, Device);
       Own.IsHostPointer = !Own.Mapped && !Host && isOfHost(Host.Begin);
       Own.IsKnownToDriver =
@@ -219,7 +223,9 @@ private:
       return true;
     const RangeTy Host = getHost(Item);
     const bool IsPrivate = Maps.Types[Item] & MapListTy::Private;
-    if (!IsPrivate && (Maps.Types[Item] & MapListTy::Literal)) {
+    if (!IsPrivate &&
+        (isLiteral(Item) || (MapListTy::isCapture(Maps.Types[Item]) &&
+                             Tracker.Buffers.findWord(Host.Begin)))) {
       // Most are small numbers, such as a loop's bound.
       if (Host.Begin < PlausibleAddresses.Begin)
         return true;
@@ -258,7 +264,6 @@ private:
   }
 
   void addAllOfDevice() FORCE_SYNC_REQUIRES(ModelLock) {
-
     Tracker.Buffers.forEach(
         [&](const BufferRefTy &Buffer) FORCE_SYNC_REQUIRES(ModelLock) {
           if (Buffer->Device == Device && hasRoom())

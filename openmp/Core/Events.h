@@ -38,6 +38,7 @@ struct MapListTy {
     From = 0x2,
     Always = 0x4,
     Delete = 0x8,
+    PointerAndTarget = 0x10,
     Private = 0x80,
     Literal = 0x100,
     Present = 0x1000,
@@ -45,6 +46,12 @@ struct MapListTy {
   };
 
   static bool isBothWays(int64_t Type) { return (Type & To) && (Type & From); }
+
+  /// Such an item is an address that a lambda has captured. The runtime
+  /// translates it if it is mapped.
+  static bool isCapture(int64_t Type) {
+    return (Type & Literal) && (Type & PointerAndTarget);
+  }
 
   uint32_t Count = 0;
   void *const *Pointers = nullptr;

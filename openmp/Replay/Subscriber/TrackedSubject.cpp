@@ -134,14 +134,14 @@ void TrackedSubjectTy::addArguments() {
   const MapListTy &Maps = Construct.Event.Maps;
   std::vector<RangeTy> Known;
   for (size_t I = 0; I < Maps.Count; ++I) {
-    constexpr int64_t PointerAndTarget = 0x10;
+
     const int64_t Type = Maps.Types[I];
     const RangeTy Item = RangeTy::of(Maps.Pointers[I], Maps.Sizes[I]);
     if (Type & MapListTy::Attach)
       continue;
     if (Type & MapListTy::Private) {
       Firstprivates.push_back(Item);
-    } else if (!(Type & MapListTy::Literal) || Type & PointerAndTarget) {
+    } else if (!(Type & MapListTy::Literal) || MapListTy::isCapture(Type)) {
       Known.push_back(RangeTy::at(Item.Begin, 1));
       Translated.push_back(Item.Begin);
     } else if (isHostPointer(Item.Begin)) {
