@@ -125,6 +125,7 @@ void BufferTableTy::rememberMirror(uintptr_t Host, DeviceAddressTy Address) {
 }
 
 void BufferTableTy::removeGlobalsOf(const void *Module) {
+  erase_if(Links, [&](const auto &Link) { return Link.first == Module; });
   erase_if(Globals, [&](const GlobalTy &Global) {
     for (const auto &[Device, Copy] : Global.Copies)
       if (Copy && Global.Module == Module)

@@ -93,6 +93,9 @@ public:
   void rememberMirror(uintptr_t Host, DeviceAddressTy Address);
 
   void addGlobal(GlobalTy Global) { Globals.push_back(std::move(Global)); }
+  /// Any kernel can reach a variable with a link clause, while that is mapped.
+  /// Each of these is a module and the host's address of such a variable.
+  std::vector<std::pair<const void *, uintptr_t>> Links;
   void removeGlobalsOf(const void *Module);
   ArrayRef<GlobalTy> getGlobals() const { return Globals; }
   /// Returns a buffer with no address yet for each global that \p Device has

@@ -272,7 +272,22 @@ private:
   }
 
   void addIndirect() FORCE_SYNC_REQUIRES(ModelLock) {
-    for (size_t I = 0; I < Launch.Reach.size(); ++I) {
+    followPointersFrom(0);
+    const size_t NumOfArguments = Launch.Reach.size();
+    for (const GlobalTy &Global : Tracker.Buffers.getGlobals())
+      if (const BufferRefTy Copy = Global.Copies.lookup(Device);
+          Copy && !Launch.find(*Copy) && hasRoom())
+        append(Copy, Copy->Range, Copy->Variable);
+    for (const auto &[_, Host] : Tracker.Buffers.Links)
+      if (hasRoom())
+        addMappingAt(Host);
+    followPointersFrom(NumOfArguments);
+    for (ReachedTy &Reached : drop_begin(Launch.Reach, NumOfArguments))
+      Reached.IsArgument = false;
+  }
+
+  void followPointersFrom(size_t First) FORCE_SYNC_REQUIRES(ModelLock) {
+    for (size_t I = First; I < Launch.Reach.size(); ++I) {
       size_t NumSeen = 0;
       for (const auto &[_, Pointer] : Launch.Reach[I].Buffer->Pointers) {
         Launch.IsReachCut |=
@@ -286,10 +301,6 @@ private:
         add(Target);
       }
     }
-    for (const GlobalTy &Global : Tracker.Buffers.getGlobals())
-      if (const BufferRefTy Copy = Global.Copies.lookup(Device);
-          Copy && !Launch.find(*Copy) && hasRoom())
-        append(Copy, Copy->Range, Copy->Variable).IsArgument = false;
   }
 
   TrackedConstructTy &Construct;

@@ -54,6 +54,9 @@ void TrackerTy::noteBlockChange(BlockChangeTy Change) {
 void TrackerTy::addGlobals(const void *Description) {
   SiteTableTy::CacheTy Cache;
   forEachOffloadEntry(Description, [&](const OffloadEntryTy &Entry) {
+    if (const GuardTy Guard(ModelLock); Entry.isLink() && !IsUnified)
+      Buffers.Links.emplace_back(
+          Description, *static_cast<const uintptr_t *>(Entry.Address));
     if (!Entry.isVariable())
       return;
     const GlobalTy Global{Description, RangeTy::of(Entry.Address, Entry.Size),

@@ -27,9 +27,12 @@ struct OffloadEntryTy {
   /// Zero for a kernel.
   uint64_t Size;
 
+  /// It is a pointer to a variable with a link clause.
+  bool isLink() const { return StringRef(Name).contains("_decl_tgt_ref_ptr"); }
+
   /// The others that have a size are pointers of the compiler's own.
   bool isVariable() const {
-    return Size && !StringRef(Name).contains("_decl_tgt_ref_ptr") &&
+    return Size && !isLink() &&
            !StringRef(Name).starts_with("__omp_offloading");
   }
 };

@@ -162,3 +162,28 @@ CASE(overreadThatOnlyZeroSpoils) { // certain overread past the end of X
       Sum += (I < N) / X[I]; // STATEMENT
   }
 }
+
+#pragma omp declare target
+double *Shared;
+static void setShared(int I) { Shared[I] = I; }
+#pragma omp end declare target
+
+CASE(behindAGlobalPointer) { // possible stale element 200 of Shared
+  Shared = make(N);
+#pragma omp target enter data map(to : Shared[0 : N]) // SECOND
+#pragma omp target teams distribute parallel for      // FIRST
+  for (int I = 0; I < N; ++I)
+    setShared(I);
+#pragma omp target update from(Shared[0 : N]) if (Fixed)
+  Sink = (int)Shared[200]; // HOST
+}
+
+CASE(associatedMemory) { // gap is associated with
+  double *X = make(N), Y[N];
+  omp_target_associate_ptr(X, omp_target_alloc(sizeof(Y), 0), sizeof(Y), 0, 0);
+#pragma omp target update to(X[0 : N])
+  X[3] = 5;
+#pragma omp target teams distribute parallel for map(from : Y) // FIRST
+  for (int I = 0; I < N; ++I)
+    Y[I] = X[I] + I;
+}

@@ -273,6 +273,8 @@ std::optional<GapTy> LaunchListenerTy::replay(AllowanceTy Allowance,
     return Construct.Launch.Reach.empty() && !Construct.Launch.MayReachHost
                ? std::nullopt
                : std::optional(GapTy::ReplayHasNoFallback);
+  if (Running->Subject.HasAssociatedData)
+    return GapTy::Associated;
   ReplayTy &Replay = Running->Replay;
   Replay.KeepsHeap = Replayer.KeepsHeap;
   const bool HasEnded = Replay.runBaseline(Lessons, Allowance);

@@ -110,6 +110,15 @@ bool TrackedSubjectTy::isHostPointer(uintptr_t Word) {
          isOfHostAlone(Word);
 }
 
+bool TrackedSubjectTy::isAssociated(uintptr_t Address) {
+  if (IsUnified || any_of(Buffers, [&](const DataTy &Data) {
+        return Data.Host.Begin <= Address && Address <= Data.Host.End;
+      }))
+    return false;
+  return static_cast<bool>(
+      Construct.Tracker.Devices.findMapped(Address, Construct.Launch.Device));
+}
+
 void TrackedSubjectTy::addUnmapped(uintptr_t Pointer) {
   constexpr uintptr_t Least = 4, OnHeap = 1024, Most = 256 << 10;
   const RangeTy Page = RangeTy::at(Pointer & -getpagesize(), getpagesize());
@@ -144,6 +153,7 @@ void TrackedSubjectTy::addArguments() {
     } else if (!(Type & MapListTy::Literal) || MapListTy::isCapture(Type)) {
       Known.push_back(RangeTy::at(Item.Begin, 1));
       Translated.push_back(Item.Begin);
+      HasAssociatedData |= isAssociated(Item.Begin);
     } else if (isHostPointer(Item.Begin)) {
       addUnmapped(Item.Begin);
     } else {

@@ -64,6 +64,8 @@ public:
 
   /// A replay then cannot show that the kernel leaves its target alone.
   bool HasPointerOfUnknownReach = false;
+  /// The CPU version would find the host's bytes of that, and not the device's.
+  bool HasAssociatedData = false;
 
 private:
   struct TrackedTy {
@@ -81,6 +83,7 @@ private:
   FrameTy locateKernel() const;
   FrameTy locate(const AccessTy &Access) const;
   bool isHostPointer(uintptr_t Word);
+  bool isAssociated(uintptr_t Address);
   void addUnmapped(uintptr_t Pointer);
 
   FallbackTy Fallback;

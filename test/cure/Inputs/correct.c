@@ -653,6 +653,35 @@ CASE(needsAGlobalAtExit) {
   REQUIRE(isClosed(Lasting + N / 2));
 }
 
+long Linked[N];
+#pragma omp declare target link(Linked)
+#pragma omp declare target
+static void setLinked(int I) { Linked[I] = 4; }
+#pragma omp end declare target
+
+CASE(linkedGlobal) { // correct
+#pragma omp target data map(Linked)
+#pragma omp target teams distribute parallel for
+  for (int I = 0; I < N; ++I)
+    setLinked(I);
+  REQUIRE(holds(Linked, 4));
+}
+
+#pragma omp declare target
+long *BehindAGlobal;
+static void setBehindAGlobal(int I) { BehindAGlobal[I] = 4; }
+#pragma omp end declare target
+
+// No argument of the kernel leads to its data.
+CASE(globalPointer) { // correct
+  BehindAGlobal = allocate(0);
+#pragma omp target data map(BehindAGlobal[ : N])
+#pragma omp target teams distribute parallel for
+  for (int I = 0; I < N; ++I)
+    setBehindAGlobal(I);
+  REQUIRE(holds(BehindAGlobal, 4));
+}
+
 CASE(associatedMemory) { // correct
   long *Data = allocate(9), *Fives = allocate(5);
   void *OnDevice = omp_target_alloc(Size, 0);
