@@ -212,3 +212,13 @@ CASE(collisionsAtLaterSteps) { // certain kernel-race of Out at the same time
       Out[Index[I]] += 1; // STATEMENT
   }
 }
+
+CASE(explicitTasks) { // gap races between its tasks
+  int Own[8];
+#pragma omp target parallel map(from : Own) // FIRST
+#pragma omp single
+  for (int I = 0; I < 8; ++I) {
+#pragma omp task
+    Own[I] = I;
+  }
+}

@@ -111,7 +111,7 @@ enum class EndTy : uint8_t {
 
 struct OutcomeTy {
   EndTy End = EndTy::Lost;
-  bool HasThreads = false, HasTeams = false;
+  bool HasThreads = false, HasTeams = false, HasTasks = false;
   /// The kernel has asked the runtime something that a device may answer
   /// otherwise.
   bool HasAsked = false;

@@ -64,6 +64,7 @@ static TaskTy *allocateTask(IdentTy, int32_t, int32_t Flags, size_t Size,
                             size_t SharedSize,
                             int32_t (*Run)(int32_t, TaskTy *)) {
   constexpr int32_t DestructorsFlag = 8;
+  Child.Outcome->HasTasks |= scheduler::getThread().hasPeers();
   Size = alignTo(Size, alignof(TaskHeadTy));
   auto *Head = new (allocateForKernel(sizeof(TaskHeadTy) + Size + SharedSize,
                                       alignof(TaskHeadTy)))

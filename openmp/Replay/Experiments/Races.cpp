@@ -30,6 +30,8 @@ public:
     const OutcomeTy &Reversed = Replay.run(Plan);
     Plan.Watches = Reversed.Suspects;
     const bool HasEnded = Reversed.End == EndTy::Finished;
+    if (Reversed.HasTasks && !Replay.Gap)
+      Replay.Gap = GapTy::TasksOfAKernel;
     const size_t NumSuspects = Plan.Watches.size();
 
     if (HasEnded)

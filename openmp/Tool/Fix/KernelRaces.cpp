@@ -367,6 +367,35 @@ static bool isOnlyInKernels(const NodeTy &Write) {
                 [&](const NodeTy *User) { return Kernel->contains(*User); });
 }
 
+/// Returns an error if each team or thread runs all of the loop round
+/// \p Statement. An atomic would then make the race go, and not the fault.
+static Error checkSharedOut(const NodeTy &Statement, PlanTy &Plan) {
+  struct LevelTy {
+    StringRef Construct, Sharers, Number, Member, Cure;
+  };
+  const LevelTy Levels[] = {
+      {"teams", "distribute loop", "omp_get_team_num", "team", "distribute"},
+      {"parallel", "for do loop workshare sections single masked master",
+       "omp_get_thread_num", "thread",
+       Statement.Source.IsFortran ? "do" : "for"}};
+  for (const LevelTy &Level : Levels) {
+    const NodeTy *Loop = nullptr;
+    const NodeTy *Construct = Statement.findAbove([&](const NodeTy &Node) {
+      Loop = Node.Kind == NodeTy::Loop ? &Node : Loop;
+      return Node.has(Level.Construct) || Node.has(Level.Sharers);
+    });
+    if (!Construct || !Loop || Construct->has(Level.Sharers) ||
+        Construct->findBelow(
+            [&](const NodeTy &Node) { return mentions(Node, Level.Number); }))
+      continue;
+    Plan.Advice = formatv("share out the loop at {0} with {1}",
+                          Loop->describe(), Level.Cure);
+    return createStringError("each " + Level.Member +
+                             " runs all of that loop, which may be meant");
+  }
+  return Error::success();
+}
+
 Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
                      PlanTy &Plan) {
   if (Race.Statements.empty() ||
@@ -377,6 +406,8 @@ Error planKernelRace(ProgramTy &Program, const rt::FindingRecordTy &Race,
   const NodeTy *Statement = nullptr;
   if (Error Err =
           Program.findStatement(Race.Statements.front()).moveInto(Statement))
+    return Err;
+  if (Error Err = checkSharedOut(*Statement, Plan))
     return Err;
   if (Race.Cause == "overwrite" && !isOnlyInKernels(*Statement))
     return createStringError("no one clause or directive ends this race");
