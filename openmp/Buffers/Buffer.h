@@ -115,7 +115,8 @@ struct BufferTy : SubscriberStatesTy, std::enable_shared_from_this<BufferTy> {
   bool IsHostGone = false;
   /// The host has since got this block there from its allocator.
   RangeTy ReusedBlock;
-  /// Copies have put a pointer into another buffer at each of these offsets.
+  /// Copies or kernels have put a pointer into another buffer at each of these
+  /// offsets.
   std::map<size_t, DeviceAddressTy> Pointers;
   /// By offset, this is who was last seen to write. It knows only of writes
   /// that were events, such as copies, and so of none by a kernel.

@@ -124,6 +124,16 @@ void BufferTableTy::rememberMirror(uintptr_t Host, DeviceAddressTy Address) {
     Mirrors[getSlot(Host)] = Buffer;
 }
 
+void BufferTableTy::notePointers(BufferTy &Buffer, size_t Offset,
+                                 ArrayRef<char> Bytes) {
+  for (uintptr_t At = 0, Word; At + sizeof(Word) <= Bytes.size();
+       At += sizeof(Word)) {
+    std::memcpy(&Word, &Bytes[At], sizeof(Word));
+    if (find(DeviceAddressTy(Word)))
+      Buffer.Pointers[Offset + At] = DeviceAddressTy(Word);
+  }
+}
+
 void BufferTableTy::removeGlobalsOf(const void *Module) {
   erase_if(Links, [&](const auto &Link) { return Link.first == Module; });
   erase_if(Globals, [&](const GlobalTy &Global) {

@@ -92,6 +92,10 @@ public:
   }
   void rememberMirror(uintptr_t Host, DeviceAddressTy Address);
 
+  /// Notes the pointers to buffers in \p Bytes, which are at \p Offset of \p
+  /// Buffer.
+  void notePointers(BufferTy &Buffer, size_t Offset, ArrayRef<char> Bytes);
+
   void addGlobal(GlobalTy Global) { Globals.push_back(std::move(Global)); }
   /// Any kernel can reach a variable with a link clause, while that is mapped.
   /// Each of these is a module and the host's address of such a variable.

@@ -41,23 +41,21 @@ void TrackedConstructTy::countWrite(CopyTy &Copy, ArrayRef<char> Bytes,
 
   Target.Pointers.erase(Target.Pointers.lower_bound(Offsets.Begin),
                         Target.Pointers.lower_bound(Offsets.End));
-  for (uintptr_t At = 0, Word; At + sizeof(Word) <= Bytes.size();
-       At += sizeof(Word)) {
-    std::memcpy(&Word, &Bytes[At], sizeof(Word));
-    DeviceAddressTy Pointer(Word);
-    // A pointer that is attached to a section may lead to a place before it.
-    if (Copy.IsAttachment && At == 0) {
-      const BufferRefTy Next = Tracker.Buffers.findNeighbours(Pointer).first;
-      if (const BufferTy *Section =
-              Tracker.Buffers.findAttached(HostPointer, Pointer))
-        Pointer = Section->Range.Begin;
-      else if (!Tracker.Buffers.find(Pointer) && Next &&
-               Next->Range.Begin - Pointer <= Next->Range.size())
-        Pointer = Next->Range.Begin;
-    }
-    if (Tracker.Buffers.find(Pointer) || (Copy.IsAttachment && At == 0))
-      Target.Pointers[Offsets.Begin + At] = Pointer;
-  }
+  Tracker.Buffers.notePointers(Target, Offsets.Begin, Bytes);
+  if (!Copy.IsAttachment || Bytes.size() < sizeof(uintptr_t))
+    return;
+  // A pointer that is attached to a section may lead to a place before it.
+  uintptr_t Word;
+  std::memcpy(&Word, Bytes.data(), sizeof(Word));
+  DeviceAddressTy Pointer(Word);
+  const BufferRefTy Next = Tracker.Buffers.findNeighbours(Pointer).first;
+  if (const BufferTy *Section =
+          Tracker.Buffers.findAttached(HostPointer, Pointer))
+    Pointer = Section->Range.Begin;
+  else if (!Tracker.Buffers.find(Pointer) && Next &&
+           Next->Range.Begin - Pointer <= Next->Range.size())
+    Pointer = Next->Range.Begin;
+  Target.Pointers[Offsets.Begin] = Pointer;
 }
 
 void TrackedConstructTy::beginCopy(const OperationEventTy &Step) {

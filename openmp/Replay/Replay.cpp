@@ -221,6 +221,12 @@ bool ReplayTy::runBaseline(LessonsTy &Lessons, AllowanceTy Allowance) {
   Gap = End != EndTy::Finished ? explain(End)
         : IsPartial            ? std::optional(GapTy::ReplayedInPart)
                                : std::nullopt;
+  for (const PieceTy &Piece : Space->getPieces())
+    if (const HomeTy &Home = Space->getHome(Piece);
+        !Gap && Home.holdsBuffer() && Space->has(ImageTy::Baseline, Piece) &&
+        Subject.Buffers[Home.Buffer].Host &&
+        !Subject.Buffers[Home.Buffer].IsReached)
+      Gap = GapTy::PointerNotFollowed;
   return End == EndTy::Finished;
 }
 

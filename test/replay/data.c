@@ -2,6 +2,7 @@
 // they matter.
 // RUN: %cc -I%{inputs} %s -o app
 // RUN: check-cases %s ./app
+// RUN: omp-sync check --fail-on possible ./app staticOfTheDevice
 #include "cases.h"
 
 enum { N = 400 };
@@ -186,4 +187,40 @@ CASE(associatedMemory) { // gap is associated with
 #pragma omp target teams distribute parallel for map(from : Y) // FIRST
   for (int I = 0; I < N; ++I)
     Y[I] = X[I] + I;
+}
+
+// The runtime does not know of this one, so only the device's copy is filled.
+#pragma omp declare target
+static double Factors[N];
+#pragma omp end declare target
+
+CASE(staticOfTheDevice) { // correct
+  double *X = make(N);
+#pragma omp target teams distribute parallel for
+  for (int I = 0; I < N; ++I)
+    Factors[I] = I + 1;
+#pragma omp target teams distribute parallel for map(X[0 : N])
+  for (int I = 0; I < N; ++I)
+    X[I] *= Factors[I] + 2;
+}
+
+CASE(pointerThatAKernelStores) { // possible stale element 200 of X
+  double *X = make(N), *Holder[1];
+#pragma omp target enter data map(to : X[0 : N]) map(alloc : Holder) // SECOND
+#pragma omp target
+  Holder[0] = X;
+#pragma omp target teams distribute parallel for // FIRST
+  for (int I = 0; I < N; ++I)
+    Holder[0][I] = I;
+#pragma omp target update from(X[0 : N]) if (Fixed)
+  Sink = (int)X[200]; // HOST
+}
+
+CASE(pointerInALargeTable) { // gap by a pointer that was not followed
+  double *X = make(N);
+#pragma omp target enter data map(to : X[0 : N])
+  double *Rows[N] = {omp_get_mapped_ptr(X, 0)};
+#pragma omp target teams distribute parallel for map(to : Rows) // FIRST
+  for (int I = 0; I < N; ++I)
+    Rows[0][I] = I;
 }

@@ -204,6 +204,10 @@ void KernelObserverTy::noteResults() {
 
     if (Buffer.IsReleased)
       continue;
+    // A pointer that this kernel has stored may lead later ones to more data.
+    if (!Reached.After.empty())
+      Construct.Tracker.Buffers.notePointers(
+          Buffer, Buffer.toOffsets(Reached.Compared).Begin, Reached.After);
     const bool IsWhollySeen = Launch.IsSampled && Reached.Changes;
     if (Reached.Changed && Launch.IsSampled)
       KnownWrite = Reached.Changed.Begin - Reached.Range.Begin;

@@ -234,7 +234,8 @@ private:
          At += sizeof(long))
       IsAmongInts |= (readWord(*One.Piece, Bytes, At) >> 32) + 1 > 1;
     const ElementTy Element = findElement(One, IsAmongInts);
-    const bool IsFirm = !Replay.HasAsked && dependsOnData(One);
+    const bool IsFirm =
+        !Replay.HasAsked && dependsOnData(One) && !usesStaticVariable(Replay);
     // Most programs have a flag that says whether they are offloaded.
     constexpr uint64_t LowBits = 0x0101010101010101;
     if ((!IsFirm && !((One.OnCPU ^ One.OnDevice) & ~LowBits)) ||

@@ -22,8 +22,9 @@ void lookForRaces(ReplayTy &Replay);
 /// This comes after those, since it takes back what a stray index has caused.
 void lookForStrayIndices(ReplayTy &Replay);
 
-/// This is asked after it.
+/// These are asked after it.
 void compareWithDevice(ReplayTy &Replay);
+bool usesStaticVariable(ReplayTy &Replay);
 
 } // namespace llvm::omp::target::force_sync::replay
 
