@@ -332,7 +332,9 @@ LLVM_ATTRIBUTE_NOINLINE void LaunchListenerTy::begin() {
     IsWorthWriting = (!std::exchange(Kernel->HasHadTurn, true) &&
                       Replayer.Kernels.size() <= limits::SitesOfAGap) ||
                      isPowerOf2_64(Replayer.NumLaunchesReplayed);
-    IsWhole = HasEnded && !Gap && !Running->Subject.HasPointerOfUnknownReach;
+    // What is not known of races leaves no doubt about the kernel's input.
+    IsWhole = HasEnded && (!Gap || Gap == GapTy::TasksOfAKernel) &&
+              !Running->Subject.HasPointerOfUnknownReach;
     if (IsWhole)
       Replayer.Findings.answerDoubts(Kernel->Site);
     if (Running)
