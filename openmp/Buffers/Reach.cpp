@@ -273,6 +273,11 @@ private:
 
   void addIndirect() FORCE_SYNC_REQUIRES(ModelLock) {
     followPointersFrom(0);
+    if (!Tracker.Buffers.getGlobals().empty() || !Tracker.Buffers.Links.empty())
+      addGlobals();
+  }
+
+  LLVM_ATTRIBUTE_NOINLINE void addGlobals() FORCE_SYNC_REQUIRES(ModelLock) {
     const size_t NumOfArguments = Launch.Reach.size();
     for (const GlobalTy &Global : Tracker.Buffers.getGlobals())
       if (const BufferRefTy Copy = Global.Copies.lookup(Device);

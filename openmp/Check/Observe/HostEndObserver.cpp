@@ -298,7 +298,8 @@ LLVM_ATTRIBUTE_NOINLINE void HostEndObserverTy::finish() {
     noteUnwatched();
   // Steps are dear, and must leave time for the pages and the watchpoints.
   constexpr double PartForSteps = 0.4;
-  Ends.follow(Occurrence, isAffordable(PartForSteps));
+  const bool IsRoutine = Construct.isKernel() && !IsDue && Touched.empty();
+  Ends.follow(Occurrence, !IsRoutine && isAffordable(PartForSteps));
   Construct.Tracker.Host.commit();
   if (IsAffordable)
     charge(Start);
