@@ -12,6 +12,7 @@
 #include "Buffers/Patterns.h"
 
 #include "llvm/ADT/bit.h"
+#include "llvm/Support/Endian.h"
 
 namespace llvm::omp::target::force_sync {
 
@@ -45,12 +46,16 @@ static DeviceRangeTy inspectZone(const DeviceMemoryTy &Memory,
 static bool areNearEndsWhole(const BufferTy &Buffer) {
   auto IsWhole = [&](bool IsBack) {
     const RangeTy End = getZone(Buffer, IsBack, NearSize).flatten();
-    constexpr size_t Period = sizeof(uint32_t);
-    const uint32_t First = rotr(getPattern(Buffer, IsBack),
-                                static_cast<int>(End.Begin % Period * 8));
-    return !End || (!std::memcmp(End.getPointer(), &First, Period) &&
-                    !std::memcmp(End.getPointer(), End.getPointer() + Period,
-                                 End.size() - Period));
+    const uint32_t Pattern = getPattern(Buffer, IsBack);
+    if (End.size() != NearSize)
+      return !findDamage(End, End.getPointer(), Pattern);
+    // Each launch does this, and the compiler makes vector code of it.
+    const uint32_t Wanted =
+        rotr(Pattern, static_cast<int>(End.Begin % sizeof(Pattern) * 8));
+    uint32_t Differing = 0;
+    for (size_t At = 0; At < NearSize; At += sizeof(Pattern))
+      Differing |= support::endian::read32le(End.getPointer() + At) ^ Wanted;
+    return !Differing;
   };
   return IsWhole(/*IsBack=*/true) && IsWhole(/*IsBack=*/false);
 }

@@ -11,8 +11,8 @@
 #ifndef OMPSYNC_SUPPORT_CHANGEMAP_H
 #define OMPSYNC_SUPPORT_CHANGEMAP_H
 
-#include "Support/OnMalloc.h"
 #include "Support/Range.h"
+#include "Support/Recycled.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
@@ -23,7 +23,7 @@ namespace llvm::omp::target::force_sync {
 /// A map never changes once it is made, so any thread and any signal handler
 /// may read it.
 class ChangeMapTy : public ThreadSafeRefCountedBase<ChangeMapTy>,
-                    public OnMallocTy {
+                    public RecycledTy<ChangeMapTy> {
 public:
   /// Compares two images of the buffer at \p Base.
   ChangeMapTy(uintptr_t Base, ArrayRef<char> Before, const char *After);

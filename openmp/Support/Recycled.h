@@ -17,8 +17,8 @@
 
 namespace llvm::omp::target::force_sync {
 
-/// This is for a class that is too large for malloc's cache of blocks, and of
-/// which a time loop makes one object for each kernel.
+/// This is for a class of which a time loop makes and drops one object for each
+/// kernel.
 template <typename Ty> class RecycledTy {
 public:
   static void *operator new(size_t Size) {

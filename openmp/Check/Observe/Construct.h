@@ -17,7 +17,7 @@
 namespace llvm::omp::target::force_sync {
 
 /// This is who runs a construct: a nowait's task, or else the task that met it.
-struct IssuingTaskTy : OnMallocTy {
+struct IssuingTaskTy : RecycledTy<IssuingTaskTy> {
   TaskRefTy Task;
   /// For a nowait, this is the stack as it was when the task was made.
   std::shared_ptr<const LiveStackTy> Stack;
