@@ -5,7 +5,7 @@
 // RUN: omp-sync run --mirror all ./app forgottenUpload
 #include "cases.h"
 
-enum { N = 4096 };
+constexpr int N = 4096;
 static double *make() { return new double[N](); }
 
 template <typename BodyTy> static void forAll(BodyTy Body) {

@@ -77,13 +77,8 @@ public:
       append_range(Uses, Result.Statements);
     erase_if(Uses, [&](const AccessTy &Use) { return !findBuffer(Use); });
     const bool HasStatements = !Uses.empty();
-    const HomeTy *Last = nullptr;
-    for (const HomeTy &Home : Space.getHomes())
-      if (const HomeTy *Before = std::exchange(Last, &Home);
-          Replay.IsOfNewLength && Before && Before->holdsBuffer() &&
-          Home.holdsBuffer() && Before->Range.End == Home.Range.Begin &&
-          (isReached(*Before) || isReached(Home)))
-        watch(Home.Range.Begin - 1), watch(Home.Range.Begin);
+    if (Replay.IsOfNewLength)
+      watchBorders();
     if (!HasStatements)
       runBothWays();
     const bool IsAnyInTwo = any_of(Uses, [&](const AccessTy &Use) {
@@ -141,6 +136,16 @@ private:
   void watch(uintptr_t Address) {
     if (Space.findPiece(Address))
       Plan.Watches.add({RangeTy::at(Address, 1)});
+  }
+
+  void watchBorders() {
+    const ArrayRef<HomeTy> Homes = Space.getHomes();
+    for (size_t I = 1; I < Homes.size(); ++I)
+      if (const HomeTy &Low = Homes[I - 1], &High = Homes[I];
+          Low.holdsBuffer() && High.holdsBuffer() &&
+          Low.Range.End == High.Range.Begin &&
+          (isReached(Low) || isReached(High)))
+        watch(Low.Range.End - 1), watch(High.Range.Begin);
   }
 
   void watchAllEnds() {
