@@ -1,6 +1,8 @@
 // A kernel reaches the mappings that its lambda's pointers lead to.
 // RUN: for level in -O0 -O2; do %cxx $level -I%{inputs} %s -o app; \
 // RUN:   check-cases %s ./app; done
+// RUN: exits 3 omp-sync check ./app forgottenUpload 2>&1 \
+// RUN:   | grep 'SUMMARY.* in the kernel at .*lambda.cpp'
 // RUN: exits 3 omp-sync run ./app forgottenUpload
 // RUN: omp-sync run --mirror all ./app forgottenUpload
 #include "cases.h"
@@ -23,7 +25,7 @@ CASE(lostUpdate) { // certain kernel-race of X
   });
 }
 
-CASE(forgottenUpload) { // possible stale element 2000 of X
+CASE(forgottenUpload) { // possible stale of X[:N]
   double *X = make(), *Y = make();
 #pragma omp target data map(to : X[ : N]) map(from : Y[ : N]) // SECOND
   {
@@ -36,7 +38,7 @@ CASE(forgottenUpload) { // possible stale element 2000 of X
   REQUIRE(Y[2000] == 1);
 }
 
-CASE(forgottenDownload) { // possible stale element 2000 of X
+CASE(forgottenDownload) { // possible stale of X[:N]
   double *X = make();
 #pragma omp target enter data map(to : X[ : N]) // SECOND
   forAll([=](int I) { X[I] = I; });

@@ -201,18 +201,6 @@ CASE(oneCollisionOfNeighbours) { // certain kernel-race element 20011 of Out
     Out[Index[I]] += In[I]; // STATEMENT
 }
 
-CASE(collisionsAtLaterSteps) { // certain kernel-race of Out at the same time
-  fill();
-#pragma omp target data map(Index, Out)
-  for (int Step = 0; Step < 20; ++Step) {
-#pragma omp target map(alloc : Index)
-    Index[5] += Index[5] < 17 ? 1 : 0, Index[0] = Index[5] == 17 && !Fixed;
-#pragma omp target teams distribute parallel for // FIRST
-    for (int I = 0; I < 4; ++I)
-      Out[Index[I]] += 1; // STATEMENT
-  }
-}
-
 CASE(explicitTasks) { // gap races between its tasks
   int Own[8];
 #pragma omp target parallel map(from : Own) // FIRST

@@ -195,6 +195,20 @@ TEST(ReplaySampling, TakesWhatIsNewButNotACounter) {
   EXPECT_EQ(Novel, (std::vector<uint64_t>{1, 2, 70, 71}));
 }
 
+TEST(ReplaySampling, KeepsTimeForLateLaunchesOfAShortRun) {
+  LaunchHistoryTy History;
+  ReplayBudgetTy Budget;
+  std::vector<uint64_t> Replayed;
+  for (double Elapsed = 0; History.getCount() < 200;)
+    if (const ClaimTy Claim = History.countLaunch(nullptr, 10, {});
+        Budget.allow(Claim, Elapsed) > 0) {
+      Replayed.push_back(History.getCount());
+      Budget.charge(Claim, 0.02);
+      Elapsed += 0.02;
+    }
+  EXPECT_EQ(Replayed, (std::vector<uint64_t>{2, 16, 128}));
+}
+
 TEST(ReplaySampling, StaysWithinItsBudgetAndServesFirstTurnsFirst) {
   ReplayBudgetTy Budget;
   Budget.charge(ClaimTy::Routine, 1);

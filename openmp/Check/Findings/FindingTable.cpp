@@ -41,7 +41,12 @@ SideTy FindingTableTy::describe(const PlaceTy &Place) {
   if (!Place.Site)
     return Stacks.describeHost(*Place.Stack);
   Side.Stack = Stacks.getCallers(*Place.Stack, *Place.Site);
-  if (Place.Kernel && takesBody(Place.Kernel->Function))
+  // An optimizer may leave the launch no line, and its caller is not to blame.
+  const std::vector<FrameTy> &Frames = Stacks.resolve(*Place.Stack);
+  const bool IsLaunchLost = !Frames.empty() && !Frames.front().Line &&
+                            Frames.front().Function != Side.Function &&
+                            !takesBody(Frames.front().Function);
+  if (Place.Kernel && takesBody(Place.Kernel->Function) && !IsLaunchLost)
     if (const auto Launch = find_if(Side.Stack,
                                     [](const FrameTy &Frame) {
                                       return !takesBody(Frame.Function) &&

@@ -84,6 +84,17 @@ static std::optional<RaceTy> judge(const WatchTy &Watch, const AccessTy &Write,
   return RaceTy{Cause, IsCertain, Write, Other};
 }
 
+static bool isBetter(const RaceTy &New, const RaceTy &Old) {
+  const std::pair NewRank(!New.IsCertain, New.Cause),
+      OldRank(!Old.IsCertain, Old.Cause);
+  if (NewRank != OldRank)
+    return NewRank < OldRank;
+  // Two instructions say more than one, which may have only its loop's line.
+  const void *Known = Old.Write.Stack[0];
+  return Old.Other.Stack[0] == Known && New.Write.Stack[0] == Known &&
+         New.Other.Stack[0] != Known && New.Other.IsWrite == Old.Other.IsWrite;
+}
+
 std::optional<RaceTy> findRace(const WatchTy &Watch,
                                ArrayRef<AccessTy> Accesses,
                                SpellingFinderTy FindSpelling) {
@@ -91,8 +102,7 @@ std::optional<RaceTy> findRace(const WatchTy &Watch,
   auto Consider = [&](const AccessTy &Write, const AccessTy &Other) {
     const std::optional<RaceTy> New =
         judge(Watch, Write, Other, Accesses, FindSpelling);
-    if (New && (!Best || std::pair(!New->IsCertain, New->Cause) <
-                             std::pair(!Best->IsCertain, Best->Cause)))
+    if (New && (!Best || isBetter(*New, *Best)))
       Best = New;
   };
   for (const AccessTy &Later : Accesses)
