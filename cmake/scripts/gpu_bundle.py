@@ -193,7 +193,7 @@ def pack(build: Path, archs: list[str], into: Path) -> None:
     code_filter = "--x86" if triple.startswith("x86") else ""
     run(
         "tar", "--create", "--owner=0", "--group=0", "--file", archive,
-        f"--use-compress-program=xz -T0 {code_filter} --lzma2=preset=1", NAME,
+        f"--use-compress-program=xz -T0 {code_filter} --lzma2=preset=2", NAME,
         cwd=work,
     )
     result = (work / archive).replace(into / archive)

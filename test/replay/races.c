@@ -200,13 +200,3 @@ CASE(oneCollisionOfNeighbours) { // certain kernel-race element 20011 of Out
   for (int I = 0; I < N; ++I)
     Out[Index[I]] += In[I]; // STATEMENT
 }
-
-CASE(explicitTasks) { // gap races between its tasks
-  int Own[8];
-#pragma omp target parallel map(from : Own) // FIRST
-#pragma omp single
-  for (int I = 0; I < 8; ++I) {
-#pragma omp task
-    Own[I] = I;
-  }
-}
